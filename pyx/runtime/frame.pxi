@@ -1,0 +1,214 @@
+# One run's registers, slots and steps, wired up from a graphop.plan.program.Program and reused by later runs.
+
+cdef enum:
+    ARENA_BYTES = 4096
+
+
+@cython.final
+cdef class Frame:
+    cdef Machine machine
+    cdef Step entry  # Stands in for a step while arguments are converted.
+    cdef readonly object program
+    cdef Tensor** inputs  # NULL for an argument that is left out.
+    cdef Tensor** outputs
+    cdef Py_ssize_t slot_count, step_count, input_count, output_count
+    cdef list held  # The arguments of the run under way.
+    cdef Frame next  # In a chain of idle frames.
+    cdef list arenas
+    cdef char* unused
+    cdef Py_ssize_t unused_bytes
+
+    def __cinit__(self, program):
+        cdef Py_ssize_t index
+        cdef Instruction* instruction
+        self.program, self.arenas = program, []
+        self.slot_count, self.step_count = len(program.slots), len(program.steps)
+        self.input_count, self.output_count = len(program.inputs), len(program.outputs)
+        self.machine.registers = <Number*>self.zeros(len(program.registers) * sizeof(Number))
+        self.machine.slots = <Tensor*>self.zeros(self.slot_count * sizeof(Tensor))
+        self.machine.steps = <Step*>self.zeros(self.step_count * sizeof(Step))
+        self.machine.instructions = <Instruction*>self.zeros(len(program.instructions) * sizeof(Instruction))
+        for index, number in enumerate(program.registers):
+            set_number(&self.machine.registers[index], number)
+        for index, slot in enumerate(program.slots):
+            self.wire_slot(&self.machine.slots[index], slot, index < len(program.inputs))
+        for index, step in enumerate(program.steps):
+            self.wire_step(&self.machine.steps[index], step)
+        for index, fields in enumerate(program.instructions):
+            instruction = &self.machine.instructions[index]
+            instruction.opcode, instruction.a, instruction.b, instruction.c, instruction.d = fields
+        self.inputs, self.outputs = self.tensors(program.inputs), self.tensors(program.outputs)
+        self.entry.spares = &self.machine.spares
+        self.entry.call.outputs = <Tensor**>self.zeros(sizeof(Tensor*))
+        self.entry.operands = <Number**>self.zeros((SHORT_LITERAL + 1) * sizeof(Number*))
+
+    def __dealloc__(self):
+        free_spares(&self.machine.spares)
+
+    cdef void* zeros(self, Py_ssize_t size) except NULL:
+        """Memory that lives as long as the frame, aligned for any field."""
+        size = (size // 16 + 1) * 16
+        if size > self.unused_bytes:
+            self.unused_bytes = max(size, ARENA_BYTES)
+            self.arenas.append(bytearray(self.unused_bytes + 16))
+            self.unused = <char*>((<size_t><char*>self.arenas[len(self.arenas) - 1] + 15) // 16 * 16)
+        self.unused += size
+        self.unused_bytes -= size
+        return self.unused - size
+
+    cdef Tensor** tensors(self, slots) except NULL:
+        cdef Tensor** found = <Tensor**>self.zeros(len(slots) * sizeof(Tensor*))
+        cdef Py_ssize_t index
+        for index, slot in enumerate(slots):
+            found[index] = NULL if slot is None else &self.machine.slots[<Py_ssize_t>slot]
+        return found
+
+    cdef wire_slot(self, Tensor* tensor, slot, bint is_input):
+        tensor.dtype = DTYPE_CODES.get(slot.dtype, FLOAT32)
+        tensor.itemsize = ITEMSIZES[<int>tensor.dtype]
+        tensor.rank = 1 if slot.rank is None else slot.rank
+        tensor.shape = <int64_t*>self.zeros((MAX_RANK if slot.rank is None or is_input else tensor.rank) * 8)
+        if slot.constant is not None:
+            point_at(tensor, slot.constant, tensor.dtype)
+
+    cdef wire_step(self, Step* step, described):
+        cdef Call* call = &step.call
+        cdef dict record = described.kernel
+        cdef Py_ssize_t index
+        call.inputs, call.outputs = self.tensors(described.inputs), self.tensors(described.outputs)
+        call.input_count, step.output_count = len(described.inputs), len(described.outputs)
+        call.runtime, step.spares = &runtime, &self.machine.spares
+        call.fill, call.variant = <Fill><size_t>record.get("fill", 0), <void*><size_t>record.get("variant", 0)
+        step.run, step.prepare = <Run><size_t>record.get("run", 0), <Run><size_t>record.get("prepare", 0)
+        step.is_view, step.overwrites = record.get("is_view", False), described.overwrites
+        if described.stream is not None:
+            call.stream = <Stream*>cnp.PyArray_DATA(described.stream)
+        call.attrs = <Attr*>self.zeros((len(described.attrs) + 1) * sizeof(Attr))
+        for index, (name, value) in enumerate(described.attrs):
+            call.attrs[index] = Attr(name, 0 if isinstance(value, float) else value, value)
+        step.operands = <Number**>self.zeros(len(described.operands) * sizeof(Number*))
+        for index, register in enumerate(described.operands):
+            step.operands[index] = &self.machine.registers[<Py_ssize_t>register]
+        step.fused_count = len(described.fused)
+        step.fused = <Step**>self.zeros(step.fused_count * sizeof(Step*))
+        for index, inner in enumerate(described.fused):
+            step.fused[index] = &self.machine.steps[<Py_ssize_t>inner]
+
+    cdef object run(self, Argument* arguments, list held, package, watcher):
+        """The results, or None if the program does not suit these values. `held` keeps the arguments alive."""
+        cdef Machine* machine = &self.machine
+        cdef Status status = MISSED
+        cdef Py_ssize_t index
+        self.held, machine.next, machine.holds_gil = held, machine.instructions, True
+        machine.work = machine.pending = machine.rounds = 0
+        machine.is_timed = watcher is not None and watcher.wants_timings
+        try:
+            for index in range(self.input_count):
+                if self.inputs[index] != NULL:
+                    self.entry.call.outputs[0] = self.inputs[index]
+                    if not bind_argument(&self.entry, self.inputs[index], &arguments[index], held):
+                        self.inputs[index].rank = arguments[index].rank
+                        return None
+            status = execute(machine)
+            if status == PAUSED or status == NEEDS_PYTHON:
+                status = self.keep_running(status, watcher)
+            if status == FAILED:
+                raise self.program.explain(self)
+            if status == MISSED:
+                return None
+            if machine.is_timed:
+                watcher.record(self.program, self.timings())
+            return self.results(package)
+        finally:
+            self.clear(status != FINISHED or machine.is_timed)
+
+    cdef inline cnp.ndarray result(self, Py_ssize_t index):
+        return result_of(self.outputs[index], &self.machine.spares)
+
+    cdef inline object results(self, package):
+        """`package` is None for one bare array, a tuple of names for a dict, or a class of tuples."""
+        cdef Py_ssize_t index
+        if package is None:
+            return self.result(0)
+        if type(package) is tuple:
+            return {(<tuple>package)[index]: self.result(index) for index in range(self.output_count)}
+        return tuple.__new__(package, [self.result(index) for index in range(self.output_count)])
+
+    cdef Status keep_running(self, Status status, watcher) except *:
+        cdef Machine* machine = &self.machine
+        while status == PAUSED or status == NEEDS_PYTHON:
+            PyErr_CheckSignals()
+            if watcher is not None:
+                watcher.tick(machine.rounds_done, machine.rounds)
+            if status == NEEDS_PYTHON:
+                self.call_python(machine.next.a)
+                machine.next += 1
+                machine.holds_gil, machine.work = True, 0
+                status = execute(machine)
+            else:
+                machine.holds_gil, machine.pause_at = False, nanoseconds() + PAUSE_NANOSECONDS
+                with nogil:
+                    status = execute(machine)
+        return status
+
+    cdef call_python(self, int index):
+        cdef Step* step = &self.machine.steps[index]
+        cdef int64_t started = nanoseconds()
+        cdef cnp.ndarray result
+        cdef Tensor* output
+        described = self.program.steps[index]
+        arrays = [None if slot is None else self.array(slot) for slot in described.inputs]
+        for index, result in enumerate(self.program.call_python(self, described, arrays)):
+            output = step.call.outputs[index]
+            release(output, step.spares)
+            point_at(output, result, dtype_of(result))
+            if not allocate(step, output):
+                self.machine.failed = step
+                raise self.program.explain(self)
+            memcpy(output.data, cnp.PyArray_DATA(result), output.size * output.itemsize)
+        step.runs += 1
+        step.nanoseconds += nanoseconds() - started
+
+    cdef void clear(self, bint has_traces) noexcept:
+        cdef Py_ssize_t index
+        for index in range(self.slot_count):
+            release(&self.machine.slots[index], &self.machine.spares)
+        for index in range(self.step_count if has_traces else 0):
+            free_scratches(&self.machine.steps[index])
+            self.machine.steps[index].call.fault.code = NULL
+        self.held, self.machine.failed = None, NULL
+
+    cdef void reset_timings(self) noexcept:
+        cdef Py_ssize_t index
+        for index in range(self.step_count):
+            self.machine.steps[index].runs = self.machine.steps[index].deferrals = 0
+            self.machine.steps[index].nanoseconds = self.machine.steps[index].allocated = 0
+
+    cdef list timings(self):
+        cdef Step* steps = self.machine.steps
+        return [
+            (steps[index].runs, steps[index].nanoseconds, steps[index].allocated, steps[index].deferrals)
+            for index in range(self.step_count)
+        ]
+
+    # What Program.explain reads, to word an error.
+
+    def array(self, Py_ssize_t slot):
+        """A read-only array, or None if the slot holds nothing now."""
+        cdef Tensor* tensor = &self.machine.slots[slot]
+        return None if tensor.data == NULL else array_over(tensor, cnp.NPY_ARRAY_CARRAY_RO, (self.held, self.program))
+
+    def shape(self, Py_ssize_t slot):
+        return tuple([self.machine.slots[slot].shape[axis] for axis in range(self.machine.slots[slot].rank)])
+
+    def stopped_at(self):
+        return self.machine.next - self.machine.instructions
+
+    def has_pending_steps(self):
+        return self.machine.pending > 0
+
+    def fault(self):
+        """The failed step's index, and its fault's code, position, port, axes and detail."""
+        cdef Fault* fault = &self.machine.failed.call.fault
+        step = self.machine.failed - self.machine.steps
+        return step, fault.code.decode(), fault.position, fault.port, fault.axes, fault.detail

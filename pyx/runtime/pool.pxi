@@ -1,0 +1,143 @@
+# The thread pool. The caller works too, and never waits for a helper that has claimed nothing,
+# so a core that another process holds costs little. A job that finds the pool busy runs inline.
+
+cdef enum:
+    MAX_THREADS = 1024
+    CHUNKS_PER_THREAD = 16  # Enough to even out, few enough that claiming them costs nothing.
+    SPIN_NANOSECONDS = 100_000  # Bridges the gap between a graph's steps; then an idle thread sleeps.
+    STACK_BYTES = 8 << 20
+    # A ticket packs the job's thread count and the first and last unclaimed chunks into one atomic word.
+    FIELD_BITS = 20
+    FIELD = (1 << FIELD_BITS) - 1
+
+cdef struct Pool:
+    int64_t ticket
+    int64_t unfinished
+    Task task
+    void* context
+    int64_t total
+    int64_t chunk
+    int64_t is_busy
+    int64_t sleepers
+    int64_t caller_sleeps
+    int helpers
+    pthread_mutex_t mutex
+    pthread_cond_t posted
+    pthread_cond_t finished
+
+cdef Pool pool
+cdef int thread_count = 1
+
+
+cdef inline int usable_threads() noexcept nogil:
+    return own_thread_count or thread_count
+
+
+cdef inline bint has_work(int64_t ticket, int worker) noexcept nogil:
+    return worker < ticket >> 2 * FIELD_BITS and (ticket >> FIELD_BITS) & FIELD < ticket & FIELD
+
+
+cdef void work(int worker) noexcept nogil:
+    """The caller claims from the front and helpers from the back, so that each tends to keep its part in cache."""
+    cdef int64_t start, ticket = atomic_get(&pool.ticket)
+    while has_work(ticket, worker):
+        if atomic_swap_if(&pool.ticket, ticket, ticket - 1 if worker else ticket + (1 << FIELD_BITS)):
+            start = pool.chunk * ((ticket & FIELD) - 1 if worker else (ticket >> FIELD_BITS) & FIELD)
+            pool.task(pool.context, start, min(start + pool.chunk, pool.total), worker)
+            if atomic_add(&pool.unfinished, -1) == 0 and atomic_get(&pool.caller_sleeps):
+                wake(&pool.finished)
+        ticket = atomic_get(&pool.ticket)
+
+
+cdef void wake(pthread_cond_t* event) noexcept nogil:
+    pthread_mutex_lock(&pool.mutex)
+    pthread_mutex_unlock(&pool.mutex)
+    pthread_cond_broadcast(event)
+
+
+cdef inline bint is_awaited(int worker) noexcept nogil:
+    """What a thread waits for: a helper for work, the caller for the helpers."""
+    return has_work(atomic_get(&pool.ticket), worker) if worker else atomic_get(&pool.unfinished) == 0
+
+
+cdef void wait(int worker, pthread_cond_t* event, int64_t* sleepers) noexcept nogil:
+    cdef int64_t deadline = 0, spins = 0
+    while not is_awaited(worker):
+        spin_hint()
+        spins += 1
+        if spins % 64 == 0:
+            sched_yield()  # In case the thread that we wait for needs this core.
+            deadline = deadline or nanoseconds() + SPIN_NANOSECONDS
+            if nanoseconds() > deadline:
+                pthread_mutex_lock(&pool.mutex)
+                atomic_add(sleepers, 1)
+                if not is_awaited(worker):
+                    pthread_cond_wait(event, &pool.mutex)
+                atomic_add(sleepers, -1)
+                pthread_mutex_unlock(&pool.mutex)
+                deadline = 0 if worker < thread_count else deadline
+
+
+cdef void* serve(void* worker) noexcept nogil:
+    while True:
+        wait(<int><size_t>worker, &pool.posted, &pool.sleepers)
+        work(<int><size_t>worker)
+
+
+cdef void start_helpers(int count) noexcept nogil:
+    """If the system refuses a thread, the others do its share."""
+    cdef pthread_t thread
+    cdef pthread_attr_t options
+    pthread_attr_init(&options)
+    pthread_attr_setstacksize(&options, STACK_BYTES)
+    while pool.helpers < count and pthread_create(&thread, &options, serve, <void*><size_t>(pool.helpers + 1)) == 0:
+        pthread_detach(thread)
+        pool.helpers += 1
+    pthread_attr_destroy(&options)
+
+
+cdef void run_in_pool(int workers, Task task, void* context, int64_t total, int64_t grain) noexcept nogil:
+    if not atomic_swap_if(&pool.is_busy, False, True):
+        task(context, 0, total, 0)
+        return
+    if pool.helpers < workers - 1:
+        start_helpers(workers - 1)
+    grain = max(grain, 1)
+    pool.task, pool.context, pool.total = task, context, total
+    pool.chunk = grain * ((total - 1) // grain // (workers * CHUNKS_PER_THREAD) + 1)
+    pool.unfinished = (total - 1) // pool.chunk + 1
+    atomic_set(&pool.ticket, <int64_t>workers << 2 * FIELD_BITS | pool.unfinished)
+    if atomic_get(&pool.sleepers):
+        wake(&pool.posted)
+    work(0)
+    wait(0, &pool.finished, &pool.caller_sleeps)
+    atomic_set(&pool.is_busy, False)
+
+
+cdef void reset_pool() noexcept nogil:
+    """A forked child has none of its parent's threads."""
+    pool.ticket = pool.is_busy = pool.sleepers = pool.caller_sleeps = pool.helpers = 0
+    pthread_mutex_init(&pool.mutex, NULL)
+    pthread_cond_init(&pool.posted, NULL)
+    pthread_cond_init(&pool.finished, NULL)
+
+
+reset_pool()
+pthread_atfork(NULL, NULL, reset_pool)
+THREAD_LIMIT = MAX_THREADS
+
+
+def set_thread_count(int count):
+    global thread_count
+    thread_count = count
+
+
+def set_own_thread_count(int count):
+    """For the calling thread alone, until it is set to 0. Gives what it was."""
+    global own_thread_count
+    before, own_thread_count = own_thread_count, count
+    return before
+
+
+def get_thread_count():
+    return usable_threads()

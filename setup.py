@@ -1,0 +1,69 @@
+"""Builds the runtime once, and each kernel module once per SIMD level."""
+
+import copy
+import os
+import sysconfig
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+# Contraction into FMAs would make the bits depend on the SIMD level. Without errno and traps, which no
+# kernel reads, square roots and float selects vectorise.
+FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-fwrapv"]
+FLAGS += os.environ.get("GRAPHOP_CFLAGS", "").split()  # Unlike CFLAGS, these come last and so win.
+LEVELS: dict[str, list[str]] = {"baseline": []}
+if sysconfig.get_platform().endswith("x86_64"):
+    LEVELS |= {"avx2": ["-march=x86-64-v3"], "avx512": ["-march=x86-64-v4", "-mprefer-vector-width=512"]}
+DIRECTIVES = {"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True, "auto_pickle": False}
+
+
+class BuildLevels(build_ext):
+    def finalize_options(self) -> None:
+        super().finalize_options()
+        self.parallel = self.parallel or os.cpu_count()
+        if self.inplace:
+            self.build_lib = "build/inplace"  # Kept between installs, so that only what changed is compiled.
+
+    def build_extension(self, ext: Extension) -> None:
+        # The levels compile the same C file, so each needs its own folder for the object.
+        builder = copy.copy(self)
+        builder.build_temp = os.path.join(self.build_temp, ext.name)
+        build_ext.build_extension(builder, ext)
+
+    def copy_extensions_to_source(self) -> None:
+        for level in LEVELS:
+            Path("graphop/_kernels", level).mkdir(exist_ok=True)
+        super().copy_extensions_to_source()
+
+
+def extensions() -> list[Extension]:
+    import numpy
+
+    def extension(name: str, source: str, flags: list[str]) -> Extension:
+        return Extension(
+            f"graphop._kernels.{name}",
+            [source],
+            include_dirs=[numpy.get_include()],
+            define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
+            extra_compile_args=FLAGS + flags,
+        )
+
+    sources = [Path("pyx/runtime.pyx"), *sorted(Path("pyx/kernels").glob("*.pyx"))]
+    runtime, *kernels = cythonize(
+        [extension(source.stem, str(source), []) for source in sources],
+        include_path=["pyx"],
+        build_dir="build",
+        nthreads=os.cpu_count(),
+        compiler_directives=DIRECTIVES,
+    )
+    return [runtime] + [
+        extension(f"{level}.{source.stem}", translated.sources[0], flags)
+        for source, translated in zip(sources[1:], kernels, strict=True)
+        for level, flags in LEVELS.items()
+    ]
+
+
+if __name__ == "__main__":  # Cython's worker processes may import this file.
+    setup(ext_modules=extensions(), cmdclass={"build_ext": BuildLevels})
