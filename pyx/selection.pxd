@@ -1,0 +1,208 @@
+# The k highest elements of a row, without sorting it.
+#
+# They all lie in the k blocks with the highest maxima. So one pass finds each block's maximum, and only those k
+# blocks are read again. The cost does not depend on the order of the row or on ties.
+
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from axes cimport ceil_divide
+from kernel cimport TILE, Tensor
+from ordering cimport BY_VALUE, highest_key, highest_of, ordinal, read_bits, read_keys
+
+cdef extern from *:
+    int lowest_bit "__builtin_ctzll"(unsigned long long bits) noexcept nogil
+
+cdef enum:
+    SMALLEST_BLOCK = 32
+    UNBLOCKED = 256  # Blocks do not pay in rows up to this long.
+    FEW_KEYS = 96  # Up to here, comparing all pairs in SIMD beats a radix sort.
+
+cdef struct Selection:
+    int64_t length
+    int64_t k
+    int64_t block  # 0 if k is so large a share of the row that every element is a candidate.
+    int64_t blocks
+    int64_t capacity  # The room that `keys` and `positions` each need.
+
+
+cdef inline Selection plan_selection(int64_t length, int64_t k) noexcept nogil:
+    """For k from 1 to length."""
+    cdef int64_t blocks, block = SMALLEST_BLOCK
+    if length // k < 2 * SMALLEST_BLOCK or length <= UNBLOCKED:
+        return Selection(length, k, 0, 0, max(length, 2 * k))
+    # Balances the work on the maxima, which falls with the block size, against that on the chosen blocks.
+    while block < TILE and block * block < 16 * (length // k):
+        block *= 2
+    blocks = ceil_divide(length, block)
+    return Selection(length, k, block, blocks, max(blocks, k * (block + 1)))
+
+
+cdef inline ordinal maximum_of(const ordinal* keys, int64_t count) noexcept nogil:
+    cdef ordinal maximum = ~highest_key(<ordinal>0)
+    cdef int64_t i
+    for i in range(count):
+        maximum = max(maximum, keys[i])
+    return maximum
+
+
+cdef inline ordinal minimum_of(const ordinal* keys, int64_t count) noexcept nogil:
+    cdef ordinal minimum = highest_key(<ordinal>0)
+    cdef int64_t i
+    for i in range(count):
+        minimum = min(minimum, keys[i])
+    return minimum
+
+
+cdef inline int64_t count_above(const ordinal* keys, int64_t count, ordinal bound) noexcept nogil:
+    cdef int64_t i, done = 0, total = 0
+    cdef ordinal found  # As wide as a key, so that the lanes match; hence the tiles.
+    while done < count:
+        found = 0
+        for i in range(done, min(done + TILE, count)):
+            found += keys[i] > bound
+        total += found
+        done += TILE
+    return total
+
+
+cdef inline ordinal cut_of(const ordinal* keys, int64_t count, int64_t k) noexcept nogil:
+    """A bound with at most k keys above it, and at least k above or at it. Bisects, as counting vectorises."""
+    cdef ordinal middle, low = minimum_of(keys, count), high = maximum_of(keys, count)
+    cdef int64_t found, shift = 6  # Most of the range of floats' keys is spent on tiny values, so look high first.
+    while low < high:
+        middle = <ordinal>(high - 1 - <int64_t>((<uint64_t>high - <uint64_t>low - 1) >> shift))
+        shift = 1
+        found = count_above(keys, count, middle)
+        if found == k:
+            return middle
+        low = middle + 1 if found > k else low
+        high = high if found > k else middle
+    return low
+
+
+cdef inline uint64_t mark_at_least(const ordinal* keys, int64_t count, ordinal bound) noexcept nogil:
+    """A bit for each of the first 64 keys, or fewer."""
+    cdef uint64_t[8] flags
+    cdef uint64_t marks = 0
+    cdef int64_t i
+    memset(flags, 0, sizeof(flags))
+    for i in range(min(count, 64)):
+        (<uint8_t*>flags)[i] = keys[i] >= bound
+    for i in range(8):
+        marks |= flags[i] * 0x0102040810204080ULL >> 56 << 8 * i  # Gathers the low bits of eight bytes.
+    return marks
+
+
+cdef inline ordinal keep_highest(ordinal* keys, int64_t* positions, int64_t count, int64_t k) noexcept nogil:
+    """Moves the k highest keys and their positions to the front, in order, and returns their cut."""
+    cdef ordinal cut = cut_of(keys, count, k) if k > 1 else maximum_of(keys, count)
+    cdef int64_t i, first = 0, kept = 0, ties = k - count_above(keys, count, cut) if k > 1 else 1
+    cdef uint64_t marks
+    while kept < k:
+        marks = mark_at_least(keys + first, count - first, cut if ties > 0 else <ordinal>(cut + 1))
+        while marks:
+            i, marks = first + lowest_bit(marks), marks & (marks - 1)
+            ties -= keys[i] == cut
+            if keys[i] > cut or ties >= 0:
+                keys[kept], positions[kept] = keys[i], positions[i]
+                kept += 1
+        first += 64
+    return cut
+
+
+cdef inline void find_maxima(
+    const Selection* plan, const Tensor* source, int64_t start, int64_t first, int64_t last, ordinal* keys
+) noexcept nogil:
+    """Sets keys[first:last] to the maxima of those blocks of the row at `start`."""
+    cdef ordinal[TILE] tile
+    cdef const ordinal* bits
+    cdef int64_t done, count, at = first * plan.block, stop = min(last * plan.block, plan.length)
+    while at < stop:
+        count = min(stop - at, <int64_t>TILE)
+        bits = read_bits(source, start + at, count, &tile[0])
+        done = 0
+        while done < count:
+            keys[first] = highest_of(source.dtype, bits + done, min(plan.block, count - done), BY_VALUE)
+            first += 1
+            done += plan.block
+        at += count
+
+
+cdef inline void select_highest(
+    const Selection* plan, const Tensor* source, int64_t start, ordinal* keys, int64_t* positions
+) noexcept nogil:
+    """After `find_maxima`, gives the k highest keys in the order of the row. The earlier element wins a tie."""
+    cdef ordinal[TILE] tile
+    cdef int64_t* chosen = positions + plan.capacity - plan.k
+    cdef int64_t i, j, first, at, size, count = plan.blocks if plan.block else plan.length
+    cdef uint64_t marks
+    cdef ordinal cut
+    for i in range(count):
+        positions[i] = i
+    if plan.block == 0:
+        read_keys(source, start, count, BY_VALUE, keys)
+        keep_highest(keys, positions, count, plan.k)
+        return
+    cut = keep_highest(keys, positions, count, plan.k)
+    for i in range(plan.k - 1, -1, -1):
+        chosen[i] = positions[i]
+    count = 0
+    for i in range(plan.k):
+        at = chosen[i] * plan.block
+        size = min(plan.block, plan.length - at)
+        read_keys(source, start + at, size, BY_VALUE, &tile[0])
+        for first in range(0, size, 64):
+            marks = mark_at_least(&tile[first], size - first, cut)
+            while marks:
+                j, marks = first + lowest_bit(marks), marks & (marks - 1)
+                keys[count], positions[count] = tile[j], at + j
+                count += 1
+        if count == i:  # Only an input that is being changed can lose a block's maximum.
+            keys[count], positions[count] = tile[0], at
+            count += 1
+    keep_highest(keys, positions, count, plan.k)
+
+
+cdef inline void sort_by_counting(ordinal* keys, int64_t* positions, int64_t count) noexcept nogil:
+    cdef ordinal[FEW_KEYS] unsorted, ranks
+    cdef int i, j, padded = (count + 15) & ~15  # Whole vectors.
+    for i in range(padded):
+        unsorted[i], ranks[i] = 0, 0
+    for i in range(count):
+        unsorted[i], positions[count + i] = keys[i], positions[i]
+    for j in range(count):
+        for i in range(padded):
+            ranks[i] += (unsorted[j] > unsorted[i]) | ((unsorted[j] == unsorted[i]) & (j < i))
+    for i in range(count):
+        keys[ranks[i]], positions[ranks[i]] = unsorted[i], positions[count + i]
+
+
+cdef inline void sort_by_radix(ordinal* keys, int64_t* positions, int64_t count) noexcept nogil:
+    cdef uint64_t highest = maximum_of(keys, count), spread = highest - <uint64_t>minimum_of(keys, count)
+    cdef int64_t[256] places
+    cdef int64_t i, place, shift = 0, source = 0
+    cdef uint8_t digit
+    while shift < 64 and spread >> shift:
+        memset(places, 0, sizeof(places))
+        for i in range(source, source + count):
+            places[<uint8_t>((highest - keys[i]) >> shift)] += 1
+        place = count - source
+        for i in range(256):
+            places[i], place = place, place + places[i]
+        for i in range(source, source + count):
+            digit = <uint8_t>((highest - keys[i]) >> shift)
+            place = places[digit]
+            keys[place], positions[place], places[digit] = keys[i], positions[i], place + 1
+        source, shift = count - source, shift + 8
+    if source:
+        memcpy(keys, keys + count, count * sizeof(ordinal))
+        memcpy(positions, positions + count, count * sizeof(int64_t))
+
+
+cdef inline void sort_highest_first(ordinal* keys, int64_t* positions, int64_t count) noexcept nogil:
+    """A stable sort. Both arrays have room for twice `count`."""
+    if count <= FEW_KEYS:
+        sort_by_counting(keys, positions, count)
+    else:
+        sort_by_radix(keys, positions, count)

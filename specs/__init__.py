@@ -1,0 +1,1 @@
+"""The built-in op specs, one YAML file each, shipped as `graphop.specs`."""

@@ -1,0 +1,24 @@
+op: FloorDiv
+doc: >-
+  Divides and rounds down, as `x // y` does in a graph. The lowest integer over -1 wraps. For floats it is Floor(x /
+  y), as in TensorFlow, so 1.0 // 0.1 is 10 where Python gives 9.
+types:
+  T: RealNumberType
+inputs:
+  x:
+    type: T[...]
+    doc: The dividend.
+  y:
+    type: T[...]
+    doc: The divisor. It broadcasts with `x`.
+outputs:
+  y:
+    type: T[*broadcast(shape(x), shape(y))]
+    doc: The floored quotients.
+raises:
+  division_by_zero: "{where} is 0, but integers cannot be divided by zero; Cast to a float to get inf or NaN"
+examples:
+  - given: {x: [7, -7, 7], y: [2, 2, -2]}
+    expect: {y: [3, -4, -4]}
+  - given: {x: [1, 2], y: [1, 0]}
+    fails: division_by_zero

@@ -1,0 +1,18 @@
+op: LogicalAnd
+doc: Is true where both inputs are.
+inputs:
+  x:
+    type: bool[...]
+    doc: One mask.
+  y:
+    type: bool[...]
+    doc: The other mask. It broadcasts with `x`.
+outputs:
+  y:
+    type: bool[*broadcast(shape(x), shape(y))]
+    doc: The combined mask.
+examples:
+  - given: {x: [[false], [true]], y: [false, true]}
+    expect: {y: [[false, false], [false, true]]}
+  - given: {x: [true, true], y: [true, true, true]}
+    fails: shape_mismatch

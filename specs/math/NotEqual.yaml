@@ -1,0 +1,20 @@
+op: NotEqual
+doc: Compares, as `x != y` does in a graph. With a NaN the result is true.
+types:
+  T: [bool, RealNumberType, complex64, complex128]
+inputs:
+  x:
+    type: T[...]
+    doc: The left side.
+  y:
+    type: T[...]
+    doc: The right side. It broadcasts with `x`.
+outputs:
+  y:
+    type: bool[*broadcast(shape(x), shape(y))]
+    doc: Where the comparison holds.
+examples:
+  - given: {x: [1, 2, 3], y: 2}
+    expect: {y: [true, false, true]}
+  - given: {x: [1, 2], y: [1, 2, 3]}
+    fails: shape_mismatch

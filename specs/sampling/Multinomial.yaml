@@ -1,0 +1,58 @@
+op: Multinomial
+doc: |
+  Draws classes from each row of logits, with replacement. Each call continues TensorFlow's stream for the two seeds,
+  and `reset()` rewinds it.
+
+  tfjs-node's `multinomial(logits, n, seed)` is `Multinomial(seed=seed, seed2=seed * seed, output_dtype="int32")`.
+stateful: true
+types:
+  T: [float32, float64, float16, bfloat16]
+  Size: [int32, int64]
+inputs:
+  logits:
+    type: T[batch, classes]
+    doc: Log-probabilities, up to a constant in each row. A class at -inf is never drawn.
+  num_samples:
+    type: Size
+    doc: The number of draws from each row.
+attrs:
+  seed:
+    type: int
+    default: 0
+    doc: If this and `seed2` are both 0, the stream starts from fresh entropy.
+  seed2:
+    type: int
+    default: 0
+    doc: The second half of the seed.
+  output_dtype:
+    type: dtype
+    default: int64
+    choices: [int32, int64]
+    doc: The dtype of the classes drawn.
+  normalized:
+    type: bool
+    default: false
+    doc: Reads `logits` as probabilities, or as any weights that are not negative. They need not sum to 1.
+outputs:
+  y:
+    type: output_dtype[batch, num_samples]
+    doc: The classes drawn.
+require:
+  has_classes:
+    check: classes > 0
+    message: logits has no classes to draw from
+  num_samples_not_negative:
+    check: num_samples >= 0
+    message: num_samples is {num_samples}, but it must not be negative
+  dtype_holds_classes:
+    check: holds(output_dtype, classes - 1)
+    message: "{output_dtype} cannot number {classes} classes exactly; set output_dtype to int64"
+raises:
+  invalid_logit: row {row} of logits holds NaN or +inf, but a logit must be finite, or -inf to rule its class out
+  invalid_weight: row {row} of logits holds a weight that is negative or not finite; for logits, set normalized=false
+  nothing_to_draw: every class in row {row} of logits has probability 0; leave at least one unmasked
+examples:
+  - given: {logits: [[0., 1., 2., 3.], [3., 2., 1., 0.]], num_samples: 5, seed: 7, seed2: 49}
+    expect: {y: [[3, 3, 3, 1, 3], [0, 0, 2, 2, 0]]}
+  - given: {logits: [[0.5, -0.5]], num_samples: 1, seed: 7, normalized: true}
+    fails: invalid_weight

@@ -1,0 +1,22 @@
+op: ExpandDims
+doc: Inserts an axis of size 1.
+types:
+  T: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64,
+      complex64, complex128, bool]
+  I: [int32, int64]
+inputs:
+  input:
+    type: T[*dims]
+    doc: The elements.
+  axis:
+    type: I | I[1]
+    doc: The new axis's place in the result, so -1 appends it.
+outputs:
+  y: T[*dims[:axes(axis, len(dims) + 1)[0]], 1, *dims[axes(axis, len(dims) + 1)[0]:]]
+examples:
+  - given: {input: [1, 2], axis: 0}
+    expect: {y: [[1, 2]]}
+  - given: {input: [1, 2], axis: -1}
+    expect: {y: [[1], [2]]}
+  - given: {input: [1, 2], axis: 2}
+    fails: bad_axis

@@ -1,0 +1,26 @@
+op: Shape
+doc: Gives a tensor's sizes as a vector.
+types:
+  T: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64,
+      complex64, complex128, bool]
+inputs:
+  input:
+    type: T[*dims]
+    doc: Its elements are not read.
+attrs:
+  out_type:
+    type: dtype
+    default: int32
+    choices: [int32, int64]
+    doc: The dtype of the result.
+outputs:
+  y: out_type[len(dims)]
+require:
+  sizes_fit:
+    check: all([holds(out_type, n) for n in dims])
+    message: a size is too large for {out_type}; set out_type to int64
+examples:
+  - given: {input: [[1, 2, 3], [4, 5, 6]]}
+    expect: {y: [2, 3]}
+  - given: {input: 1.5, out_type: int64}
+    expect: {y: []}
