@@ -1,0 +1,1 @@
+"""Graphs: their reader, their lowering to plans, and the class that runs them."""

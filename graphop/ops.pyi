@@ -1,0 +1,639 @@
+"""The built-in op classes. Written by `graphop stubs` from the op specs; edit those instead."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from numpy.typing import ArrayLike, NDArray
+
+from graphop.op import Op
+
+_Array: TypeAlias = NDArray[Any]
+_Dtype: TypeAlias = object  # A name, or a dtype of NumPy, PyTorch, JAX or TensorFlow.
+
+class Abs(Op):
+    """Drops the sign. The lowest integer wraps to itself."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
+
+class AddV2(Op):
+    """Adds, as `x + y` does in a graph. Integers wrap."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class ArgMax(Op):
+    """Finds the position of the highest element along an axis. The first wins a tie, and NaN ranks highest."""
+
+    def __init__(self, *, output_type: _Dtype = ...) -> None: ...
+    def __call__(self, input: ArrayLike, dimension: ArrayLike) -> _Array: ...
+
+class BatchMatMulV2(Op):
+    """Multiplies the matrices on the last two axes, and broadcasts the axes before them. The arithmetic is NumPy's, so
+    a float result's last bits depend on the machine, and integers wrap. 16-bit floats are multiplied in float32 and
+    rounded once."""
+
+    def __init__(self, *, adj_x: bool = False, adj_y: bool = False) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class Bincount(Op):
+    """Counts how often each integer occurs, or adds up a weight for each occurrence. Counts are exact until they are
+    converted to the output's dtype, and weights are added in input order."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, arr: ArrayLike, size: ArrayLike, weights: ArrayLike | None = None) -> _Array: ...
+
+class Cast(Op):
+    """Converts to another dtype. To an integer it truncates, and never wraps. To a float it rounds to nearest, and may
+    overflow to inf; as in TensorFlow, a 16-bit float is reached through float32. To bool, all but zero is true."""
+
+    def __init__(self, *, DstT: _Dtype) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
+
+class ConcatV2(Op):
+    """Joins tensors along an existing axis."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, values: Sequence[ArrayLike], axis: ArrayLike) -> _Array: ...
+
+class Cumsum(Op):
+    """Computes running sums along an axis. Floats are accumulated in float64, in one fixed order, and each sum is
+    rounded once; if no term is negative, the sums never decrease. An integer sum that its dtype cannot hold is an
+    error."""
+
+    def __init__(self, *, exclusive: bool = False, reverse: bool = False) -> None: ...
+    def __call__(self, x: ArrayLike, axis: ArrayLike) -> _Array: ...
+
+class DenseBincount(Op):
+    """As Bincount, but each row of a matrix is counted on its own."""
+
+    def __init__(self, *, binary_output: bool = False) -> None: ...
+    def __call__(self, input: ArrayLike, size: ArrayLike, weights: ArrayLike | None = None) -> _Array: ...
+
+class Equal(Op):
+    """Compares, as `x == y` does in a graph. With a NaN the result is false."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class Exp(Op):
+    """Computes e ** x, within 1 ulp, and the same on every machine."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
+
+class ExpandDims(Op):
+    """Inserts an axis of size 1."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, input: ArrayLike, axis: ArrayLike) -> _Array: ...
+
+class Fill(Op):
+    """Makes a tensor that holds one value throughout."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, dims: ArrayLike, value: ArrayLike) -> _Array: ...
+
+class Floor(Op):
+    """Rounds down to a whole number."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
+
+class FloorDiv(Op):
+    """Divides and rounds down, as `x // y` does in a graph. The lowest integer over -1 wraps. For floats it is Floor(x
+    / y), as in TensorFlow, so 1.0 // 0.1 is 10 where Python gives 9."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class FloorMod(Op):
+    """Gives the remainder with the sign of `y`, as `x % y` does in a graph. As in TensorFlow, a float remainder of zero
+    has the sign of `x`."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class FoldIn(Op):
+    """Derives a new seed from a seed and a number, such as a loop's index, with the bits of `tf.random.fold_in`. With
+    int32 data only 32 bits of the seed survive, so split the seed before a loop and fold the index in last."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, seed: ArrayLike, data: ArrayLike) -> _Array: ...
+
+class GatherNd(Op):
+    """Picks slices of a tensor by their leading coordinates."""
+
+    def __init__(self, *, bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = ...) -> None: ...
+    def __call__(self, params: ArrayLike, indices: ArrayLike) -> _Array: ...
+
+class GatherV2(Op):
+    """Picks slices of a tensor along one axis."""
+
+    def __init__(self, *, batch_dims: int = 0) -> None: ...
+    def __call__(self, params: ArrayLike, indices: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
+
+class Greater(Op):
+    """Compares, as `x > y` does in a graph. With a NaN the result is false."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class GreaterEqual(Op):
+    """Compares, as `x >= y` does in a graph. With a NaN the result is false."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class Less(Op):
+    """Compares, as `x < y` does in a graph. With a NaN the result is false."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class LessEqual(Op):
+    """Compares, as `x <= y` does in a graph. With a NaN the result is false."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class Log(Op):
+    """Takes the natural logarithm, within 1 ulp, and the same on every machine."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
+
+class LogSoftmax(Op):
+    """Turns logits into log-probabilities along the last axis. A row with NaN, +inf or no finite logit gives NaN
+    throughout. The error in y is below (3 + 2 * abs(y)) * 2**-23, or 2**-48 for float64. 16-bit floats are worked in
+    float32 and rounded once."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, logits: ArrayLike) -> _Array: ...
+
+class LogSumExp(Op):
+    """Computes log(sum(exp(input))) along axes, without overflow. With no elements, or only -inf, it is -inf. The error
+    in y is below 3 * (1 + abs(y)) * 2**-23, or 2**-48 for float64. 16-bit floats are worked in float32 and rounded
+    once."""
+
+    def __init__(self, *, keep_dims: bool = False) -> None: ...
+    def __call__(self, input: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
+
+class LogicalAnd(Op):
+    """Is true where both inputs are."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class LogicalNot(Op):
+    """Inverts a mask."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
+
+class LogicalOr(Op):
+    """Is true where either input is."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class MatMul(Op):
+    """Multiplies two matrices. The arithmetic is NumPy's, so a float result's last bits depend on the machine, and
+    integers wrap. 16-bit floats are multiplied in float32 and rounded once."""
+
+    def __init__(self, *, transpose_a: bool = False, transpose_b: bool = False) -> None: ...
+    def __call__(self, a: ArrayLike, b: ArrayLike) -> _Array: ...
+
+class Max(Op):
+    """Finds the highest element along axes. NaN propagates, and 0 is above -0. With no elements, it is -inf or the
+    dtype's lowest integer."""
+
+    def __init__(self, *, keep_dims: bool = False) -> None: ...
+    def __call__(self, input: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
+
+class Maximum(Op):
+    """Takes the greater of each pair. NaN propagates, and -0 counts as less than +0."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class Mean(Op):
+    """Averages elements along axes: their float64 sum, as in Sum, is divided by their number and rounded once. The mean
+    of no elements is NaN."""
+
+    def __init__(self, *, keep_dims: bool = False) -> None: ...
+    def __call__(self, input: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
+
+class Min(Op):
+    """Finds the lowest element along axes. NaN propagates, and -0 is below 0. With no elements, it is inf or the
+    dtype's highest integer."""
+
+    def __init__(self, *, keep_dims: bool = False) -> None: ...
+    def __call__(self, input: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
+
+class Minimum(Op):
+    """Takes the lesser of each pair. NaN propagates, and -0 counts as less than +0."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class Mul(Op):
+    """Multiplies, as `x * y` does in a graph. Integers wrap. A complex product rounds each of its four terms, on every
+    machine, so its last bits may differ from those of libraries that use FMA."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class Multinomial(Op):
+    """Draws classes from each row of logits, with replacement. Each call continues TensorFlow's stream for the two
+    seeds, and `reset()` rewinds it.  tfjs-node's `multinomial(logits, n, seed)` is `Multinomial(seed=seed, seed2=seed *
+    seed, output_dtype='int32')`."""
+
+    def __init__(
+        self,
+        *,
+        seed: int = 0,
+        seed2: int = 0,
+        output_dtype: _Dtype = ...,
+        normalized: bool = False,
+    ) -> None: ...
+    def __call__(self, logits: ArrayLike, num_samples: ArrayLike) -> _Array: ...
+
+class Neg(Op):
+    """Negates, as `-x` does in a graph. Integers wrap."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
+
+class NotEqual(Op):
+    """Compares, as `x != y` does in a graph. With a NaN the result is true."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class OneHot(Op):
+    """Turns each index into a vector that is `on_value` at that position and `off_value` elsewhere."""
+
+    def __init__(self, *, axis: int = -1) -> None: ...
+    def __call__(self, indices: ArrayLike, depth: ArrayLike, on_value: ArrayLike, off_value: ArrayLike) -> _Array: ...
+
+class Pow(Op):
+    """Raises `x` to the power `y`. Integers wrap. Floats are within 1 ulp (2 for float64), with the special cases of
+    C's `pow`; squares and square roots are correctly rounded."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class RandomMultinomial(Op):
+    """Draws classes with replacement, with ND4J's signature. By default each column of logits is a distribution. The
+    draws are those of Multinomial with `seed2` at 0, so each call continues the stream and `reset()` rewinds it."""
+
+    def __init__(self, *, seed: int = 0, batch_axis: int = 1, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, logits: ArrayLike, num_samples: ArrayLike) -> _Array: ...
+
+class Range(Op):
+    """Counts from start in steps of delta up to, but not including, limit."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, start: ArrayLike, limit: ArrayLike, delta: ArrayLike) -> _Array: ...
+
+class RealDiv(Op):
+    """Divides floats, as `x / y` does in a graph. Division by zero gives an infinity or NaN."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class Reshape(Op):
+    """Gives the same elements, in row-major order, another shape."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, tensor: ArrayLike, shape: ArrayLike) -> _Array: ...
+
+class SampleLogits(Op):
+    """Draws one class from each row of logits, after temperature, top-k, top-p and min-p, in that order.  The result is
+    StatelessMultinomial's on `logits / temperature` with the classes that were cut at -inf. The likeliest class, and
+    any that ties with a cut, is always kept. Each setting is a scalar, or has a value for each row."""
+
+    def __init__(self, *, output_dtype: _Dtype = ...) -> None: ...
+    def __call__(
+        self,
+        logits: ArrayLike,
+        seed: ArrayLike,
+        temperature: ArrayLike | None = None,
+        top_k: ArrayLike | None = None,
+        top_p: ArrayLike | None = None,
+        min_p: ArrayLike | None = None,
+    ) -> _Array: ...
+
+class SampleWithoutReplacement(Op):
+    """Draws distinct classes from each row of logits, in the order drawn: each is drawn from those that are left.
+    Every class takes one float64 uniform `u` from the stream, in order, and the draws are the classes with the highest
+    `logit - log(-log(u))`. So the draws for a smaller `num_samples` are the first of those for a larger one."""
+
+    def __init__(self, *, output_dtype: _Dtype = ..., normalized: bool = False) -> None: ...
+    def __call__(self, logits: ArrayLike, num_samples: ArrayLike, seed: ArrayLike) -> _Array: ...
+
+class ScatterNd(Op):
+    """Adds slices into a tensor of zeros, in input order. Booleans are combined by OR, and 16-bit floats are added in
+    float32 and rounded once."""
+
+    def __init__(self, *, bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = ...) -> None: ...
+    def __call__(self, indices: ArrayLike, updates: ArrayLike, shape: ArrayLike) -> _Array: ...
+
+class SelectV2(Op):
+    """Picks each element from `t` or `e`. The three inputs broadcast together."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, condition: ArrayLike, t: ArrayLike, e: ArrayLike) -> _Array: ...
+
+class Shape(Op):
+    """Gives a tensor's sizes as a vector."""
+
+    def __init__(self, *, out_type: _Dtype = ...) -> None: ...
+    def __call__(self, input: ArrayLike) -> _Array: ...
+
+class Sigmoid(Op):
+    """Computes 1 / (1 + exp(-x)), within 3 ulp, and the same on every machine."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
+
+class Slice(Op):
+    """Cuts a block out of a tensor."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, input: ArrayLike, begin: ArrayLike, size: ArrayLike) -> _Array: ...
+
+class Softmax(Op):
+    """Turns logits into probabilities along the last axis. A logit of -inf gives 0. A row with NaN, +inf or no finite
+    logit gives NaN throughout. For a logit that lies d below its row's maximum, the relative error is below (5 + d / 2)
+    * 2**-23, or 2**-48 for float64. 16-bit floats are worked in float32 and rounded once."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, logits: ArrayLike) -> _Array: ...
+
+class Softplus(Op):
+    """Computes log(1 + exp(x)) without overflow, within 2 ulp, and the same on every machine."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, features: ArrayLike) -> _Array: ...
+
+class Sort(Op):
+    """Sorts along an axis. -0 is below 0. NaN ranks highest, and loses its sign and payload."""
+
+    def __init__(self, *, direction: Literal["ASCENDING", "DESCENDING"] = ...) -> None: ...
+    def __call__(self, values: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
+
+class SparseToDense(Op):
+    """Builds a dense tensor from a list of positions and their values."""
+
+    def __init__(self, *, validate_indices: bool = True) -> None: ...
+    def __call__(
+        self,
+        sparse_indices: ArrayLike,
+        output_shape: ArrayLike,
+        sparse_values: ArrayLike,
+        default_value: ArrayLike | None = None,
+    ) -> _Array: ...
+
+class Sqrt(Op):
+    """Takes the square root, correctly rounded."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
+
+class Squeeze(Op):
+    """Removes axes of size 1."""
+
+    def __init__(self, *, axis: Sequence[int] = ...) -> None: ...
+    def __call__(self, input: ArrayLike) -> _Array: ...
+
+class StatelessMultinomial(Op):
+    """Draws classes from each row of logits, with replacement. A seed gives the draws that it does in TensorFlow."""
+
+    def __init__(self, *, output_dtype: _Dtype = ..., normalized: bool = False) -> None: ...
+    def __call__(self, logits: ArrayLike, num_samples: ArrayLike, seed: ArrayLike) -> _Array: ...
+
+class _StatelessRandomGetKeyCounterResults(NamedTuple):
+    key: _Array
+    counter: _Array
+
+class StatelessRandomGetKeyCounter(Op):
+    """Scrambles a seed into the key and counter that the stateless ops derive from it."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, seed: ArrayLike) -> _StatelessRandomGetKeyCounterResults: ...
+
+class StatelessRandomNormal(Op):
+    """Draws from the normal distribution with mean 0 and standard deviation 1."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, shape: ArrayLike, seed: ArrayLike) -> _Array: ...
+
+class StatelessRandomNormalV2(Op):
+    """StatelessRandomNormal from a key and a counter in place of a seed."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(
+        self,
+        shape: ArrayLike,
+        key: ArrayLike,
+        counter: ArrayLike,
+        alg: ArrayLike | None = None,
+    ) -> _Array: ...
+
+class StatelessRandomUniform(Op):
+    """Draws floats from 0 up to, but not including, 1."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, shape: ArrayLike, seed: ArrayLike) -> _Array: ...
+
+class StatelessRandomUniformFullInt(Op):
+    """Draws integers from the whole range of their dtype."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, shape: ArrayLike, seed: ArrayLike) -> _Array: ...
+
+class StatelessRandomUniformFullIntV2(Op):
+    """StatelessRandomUniformFullInt from a key and a counter in place of a seed."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(
+        self,
+        shape: ArrayLike,
+        key: ArrayLike,
+        counter: ArrayLike,
+        alg: ArrayLike | None = None,
+    ) -> _Array: ...
+
+class StatelessRandomUniformInt(Op):
+    """Draws integers from minval up to, but not including, maxval."""
+
+    def __init__(self, *, unbiased: bool = False) -> None: ...
+    def __call__(self, shape: ArrayLike, seed: ArrayLike, minval: ArrayLike, maxval: ArrayLike) -> _Array: ...
+
+class StatelessRandomUniformIntV2(Op):
+    """StatelessRandomUniformInt from a key and a counter in place of a seed."""
+
+    def __init__(self, *, unbiased: bool = False) -> None: ...
+    def __call__(
+        self,
+        shape: ArrayLike,
+        key: ArrayLike,
+        counter: ArrayLike,
+        alg: ArrayLike,
+        minval: ArrayLike,
+        maxval: ArrayLike,
+    ) -> _Array: ...
+
+class StatelessRandomUniformV2(Op):
+    """StatelessRandomUniform from a key and a counter in place of a seed."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(
+        self,
+        shape: ArrayLike,
+        key: ArrayLike,
+        counter: ArrayLike,
+        alg: ArrayLike | None = None,
+    ) -> _Array: ...
+
+class StatelessShuffle(Op):
+    """Permutes a tensor along its first axis."""
+
+    def __init__(self) -> None: ...
+    def __call__(
+        self,
+        value: ArrayLike,
+        key: ArrayLike,
+        counter: ArrayLike,
+        alg: ArrayLike | None = None,
+    ) -> _Array: ...
+
+class StatelessTruncatedNormal(Op):
+    """Draws from the standard normal distribution, and draws again unless the result is between -2 and 2."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, shape: ArrayLike, seed: ArrayLike) -> _Array: ...
+
+class StatelessTruncatedNormalV2(Op):
+    """StatelessTruncatedNormal from a key and a counter in place of a seed."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(
+        self,
+        shape: ArrayLike,
+        key: ArrayLike,
+        counter: ArrayLike,
+        alg: ArrayLike | None = None,
+    ) -> _Array: ...
+
+class Sub(Op):
+    """Subtracts, as `x - y` does in a graph. Integers wrap."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class Sum(Op):
+    """Adds up elements along axes. Floats are accumulated in float64, in one fixed order, and rounded once. An integer
+    sum is exact, and an error if its dtype cannot hold it."""
+
+    def __init__(self, *, keep_dims: bool = False) -> None: ...
+    def __call__(self, input: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
+
+class Tanh(Op):
+    """Takes the hyperbolic tangent, within 3 ulp, and the same on every machine."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
+
+class TensorScatterAdd(Op):
+    """Adds slices to a tensor, in input order. An integer total that overflows at any step is an error; 16-bit floats
+    are combined in float32 and rounded once."""
+
+    def __init__(self, *, bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = ...) -> None: ...
+    def __call__(self, tensor: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> _Array: ...
+
+class TensorScatterMax(Op):
+    """Raises slices of a tensor to the largest of their updates. NaN propagates."""
+
+    def __init__(self, *, bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = ...) -> None: ...
+    def __call__(self, tensor: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> _Array: ...
+
+class TensorScatterMin(Op):
+    """Lowers slices of a tensor to the smallest of their updates. NaN propagates."""
+
+    def __init__(self, *, bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = ...) -> None: ...
+    def __call__(self, tensor: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> _Array: ...
+
+class TensorScatterSub(Op):
+    """Subtracts slices from a tensor, in input order. An integer that overflows at any step is an error; 16-bit floats
+    are combined in float32 and rounded once."""
+
+    def __init__(self, *, bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = ...) -> None: ...
+    def __call__(self, tensor: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> _Array: ...
+
+class TensorScatterUpdate(Op):
+    """Replaces slices of a tensor. Of several updates to one position, the last wins."""
+
+    def __init__(self, *, bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = ...) -> None: ...
+    def __call__(self, tensor: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> _Array: ...
+
+class _TopKV2Results(NamedTuple):
+    values: _Array
+    indices: _Array
+
+class TopKV2(Op):
+    """Finds the k highest elements of each row, highest first. The lower index wins a tie, -0 ties with 0, and NaN
+    ranks highest."""
+
+    def __init__(self, *, sorted: bool = True, index_type: _Dtype = ...) -> None: ...
+    def __call__(self, input: ArrayLike, k: ArrayLike) -> _TopKV2Results: ...
+
+class Transpose(Op):
+    """Reorders the axes."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, perm: ArrayLike) -> _Array: ...
+
+class UnsortedSegmentMax(Op):
+    """Takes the maximum of the slices in each segment. It starts from the dtype's lowest finite value, which an empty
+    segment keeps. NaN propagates."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, data: ArrayLike, segment_ids: ArrayLike, num_segments: ArrayLike) -> _Array: ...
+
+class UnsortedSegmentMean(Op):
+    """Averages the slices in each segment: UnsortedSegmentSum's total over their number. An empty segment gives 0. Cast
+    integers to a float first."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, data: ArrayLike, segment_ids: ArrayLike, num_segments: ArrayLike) -> _Array: ...
+
+class UnsortedSegmentMin(Op):
+    """Takes the minimum of the slices in each segment. It starts from the dtype's highest finite value, which an empty
+    segment keeps. NaN propagates."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, data: ArrayLike, segment_ids: ArrayLike, num_segments: ArrayLike) -> _Array: ...
+
+class UnsortedSegmentProd(Op):
+    """Multiplies the slices in each segment, in input order; an empty segment gives 1. An integer product that
+    overflows at any step is an error, and 16-bit floats are multiplied in float32 and rounded once."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, data: ArrayLike, segment_ids: ArrayLike, num_segments: ArrayLike) -> _Array: ...
+
+class UnsortedSegmentSum(Op):
+    """Adds up the slices in each segment, in input order; an empty segment gives 0. An integer total that overflows at
+    any step is an error, and 16-bit floats are added in float32 and rounded once."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, data: ArrayLike, segment_ids: ArrayLike, num_segments: ArrayLike) -> _Array: ...
+
+class UpperBound(Op):
+    """Finds, for each value, the first entry in its row of sorted_inputs that is above it, or the row's length if there
+    is none. This is NumPy's searchsorted with side='right'."""
+
+    def __init__(self, *, out_type: _Dtype = ...) -> None: ...
+    def __call__(self, sorted_inputs: ArrayLike, values: ArrayLike) -> _Array: ...

@@ -1,0 +1,84 @@
+"""The keys of a spec file. Graph files share the forms of type variables and examples."""
+
+from graphop.limits import SIGNATURE_ENTRIES
+from graphop.structure import (
+    ANYTHING,
+    COUNT,
+    EXPRESSION,
+    FLAG,
+    FORMAT_VERSION,
+    NAME,
+    NUMBER,
+    PROSE,
+    TEXT,
+    Form,
+    Leaf,
+    ListOf,
+    Named,
+    Record,
+)
+
+DOC = (PROSE, "A description for readers.")
+FORMAT = (FORMAT_VERSION, "The version of the file format.")
+VERSION = (COUNT, "Raising it accepts a breaking change.")
+PORT_TYPE = (TEXT, "A dtype or type variable with a shape, such as float32[batch, classes].")
+_DYNAMIC = (FLAG, "Whether this is a list of any length.")
+_PORT: dict[str, tuple[Form, str]] = {"type": PORT_TYPE, "doc": DOC, "dynamic": _DYNAMIC}
+
+_TOLERANCE = Leaf("a number from 0", lambda value: NUMBER.accepts(value) and value >= 0, NUMBER.json | {"minimum": 0})
+_TYPE_VARIABLE = Record(
+    {
+        "dtypes": (ListOf(TEXT), "The dtypes and families that it may stand for."),
+        "default": (TEXT, "Its dtype when no input sets it."),
+        "promote": (ListOf(NAME), "Type variables whose dtypes it must hold."),
+        "open": (FLAG, "Whether the kernel chooses it, for a variable that only outputs use."),
+        "hint": (TEXT, "Advice to add to the error for any other dtype."),
+    },
+    short="dtypes",
+)
+_ATTR = Record(
+    {
+        "type": (TEXT, "int, float, bool, string, dtype, tensor, bytes, named_attrs or list[...]."),
+        "default": (ANYTHING, "Without one, the attr is required."),
+        "choices": (ListOf(ANYTHING), "The only values allowed."),
+        "doc": DOC,
+    },
+    required=("type",),
+    short="type",
+)
+_INPUT = Record(_PORT | {"optional": (FLAG, "Whether a call may leave it out.")}, required=("type",), short="type")
+_REQUIREMENT = Record(
+    {"check": (EXPRESSION, "What must be true."), "message": (TEXT, "What to tell a caller when it is not.")},
+    required=("check",),
+    short="check",
+)
+_EXAMPLE = Record(
+    {
+        "doc": DOC,
+        "given": (Named(ANYTHING), "Inputs and attrs."),
+        "expect": (Named(ANYTHING), "Outputs."),
+        "fails": (NAME, "The code of the error that the call must raise."),
+        "tolerance": (_TOLERANCE, "The relative error allowed in floats."),
+    }
+)
+TYPES = (Named(_TYPE_VARIABLE, most=SIGNATURE_ENTRIES), "Type variables.")
+EXAMPLES = (ListOf(_EXAMPLE), "Calls that `graphop validate` runs.")
+
+SPEC = Record(
+    {
+        "graphop": FORMAT,
+        "op": (NAME, "The op's name."),
+        "doc": DOC,
+        "version": VERSION,
+        "stateful": (FLAG, "Whether each call continues one random stream."),
+        "types": TYPES,
+        "inputs": (Named(_INPUT, most=SIGNATURE_ENTRIES), "Input ports, in order."),
+        "attrs": (Named(_ATTR, most=SIGNATURE_ENTRIES), "Settings that are fixed before a call."),
+        "outputs": (Named(Record(_PORT, required=("type",), short="type")), "Output ports, in order."),
+        "graphs": (Named(Record({"doc": DOC, "dynamic": _DYNAMIC}, short="doc")), "Subgraph parameters."),
+        "require": (Named(_REQUIREMENT), "Conditions that are checked before the kernel runs."),
+        "raises": (Named(PROSE), "Faults that only the kernel can see."),
+        "examples": EXAMPLES,
+    },
+    required=("op",),
+)

@@ -1,0 +1,146 @@
+"""Settles the dtypes of a call: its type variables, and what each literal or convertible input becomes."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from graphop import dtypes
+from graphop.errors import Problem, listing
+from graphop.spec.model import Port, Spec
+from graphop.spec.symbols import Symbol, Value, is_real
+
+Argument = Value | tuple[Value, ...] | None
+_DEFAULT_ORDER = ("bool", "int32", "int64", "uint64", "float32", "complex64")
+
+
+def tensors(argument: Argument) -> tuple[Value, ...]:
+    return argument if isinstance(argument, tuple) else () if argument is None else (argument,)
+
+
+def check_fits(value: Value, dtype: str) -> None:
+    """Raises a Problem unless the value may become that dtype, as far as is known."""
+    if value.dtype is None or value.dtype == dtype == "bool":
+        return
+    known = [each for each in value.elements or () if not isinstance(each, Symbol)]
+    is_empty = value.is_literal and value.shape is not None and 0 in value.shape and dtype in dtypes.KINDS
+    if not is_empty and not dtypes.is_convertible(value.dtype, dtype):
+        shown = value.constant.item() if value.constant is not None and value.shape == () else None
+        found = f"the literal {shown}" if shown is not None and value.is_literal else f"a value of dtype {value.dtype}"
+        raise Problem("dtype_mismatch", f"{found} cannot be {dtype}", "use Cast to convert one of them")
+    if dtypes.KINDS[dtype] == "int" and any(map(is_real, value.elements or ())):
+        raise Problem("dtype_mismatch", f"a fraction cannot be {dtype}", "use // to floor, or Cast to a float")
+    if value.constant is not None:
+        dtypes.convert(value.constant, dtype)
+    for number in known:
+        is_wide = not -(2**63) <= number < 2**64  # NumPy would hold it as an object.
+        if is_wide and dtypes.KINDS[dtype] == "int":
+            raise Problem("value_out_of_range", f"{number} does not fit {dtype}")
+        dtypes.convert(np.asarray(float(number) if is_wide else number), dtype)
+
+
+class Typing:
+    def __init__(self, spec: Spec, attrs: Mapping[str, Any], arguments: Mapping[str, Argument]) -> None:
+        self.spec = spec
+        self.problems: list[Problem] = []
+        self.variables: dict[str, str | None] = {}
+        self.setters: dict[str, str] = {}  # What set each variable, for messages.
+        self.depends_on_values = False  # Whether other literals of the same kinds could get other dtypes.
+        self.inputs: dict[str, list[str | None]] = {}  # The dtype that each tensor of each port must have.
+
+        for name, attr in spec.attrs.items():
+            if attr.type == "dtype" and attrs[name]:
+                self.variables[name], self.setters[name] = attrs[name], f"the attr {name}"
+        given = [(port, value) for name, port in spec.inputs.items() for value in tensors(arguments.get(name))]
+        for port, value in given:
+            if not value.is_literal and len(port.dtypes) > 1:
+                self.bind(port, value)
+        for port, value in given:
+            self.inputs.setdefault(port.name, []).append(self.target(port, value, given))
+        if len(self.variables) < len(spec.types) or spec.attrs:
+            self.settle_the_rest()
+
+    def refuse(self, port: Port, found: str) -> None:
+        hint = self.spec.types[port.variable].hint if port.variable in self.spec.types else ""
+        allowed = listing(dtype for dtype in port.dtypes if dtype in dtypes.KINDS) or listing(port.dtypes)
+        message = f"{port.name} is {found}, but must be {allowed}"
+        self.problems.append(Problem("dtype_not_allowed", message, hint or "convert it with Cast or astype"))
+
+    def bind(self, port: Port, value: Value) -> None:
+        variable = port.variable
+        if value.dtype and value.dtype not in port.dtypes:
+            self.refuse(port, value.dtype)
+            if variable:
+                self.variables.setdefault(variable, None)
+        elif variable and self.variables.get(variable) is None:
+            self.variables[variable], self.setters[variable] = value.dtype, port.name
+        elif variable and value.dtype and self.variables[variable] != value.dtype:
+            message = f"{port.name} is {value.dtype}, but {self.setters[variable]} is {self.variables[variable]}"
+            fix = "they must have the same dtype, so convert one with Cast or astype"
+            self.problems.append(Problem("dtype_mismatch", message, fix))
+
+    def target(self, port: Port, value: Value, given: list[tuple[Port, Value]]) -> str | None:
+        if len(port.dtypes) > 1 and not value.is_literal:
+            return value.dtype
+        if port.variable in self.variables:
+            dtype = self.variables[port.variable]
+        else:
+            sharing = [other for each, other in given if each.variable == port.variable] if port.variable else [value]
+            dtype = port.dtypes[0] if len(port.dtypes) == 1 else self.literal_dtype(port, sharing)
+            if port.variable:
+                self.variables[port.variable] = dtype
+        if dtype is None or (dtype == value.dtype and not value.is_literal):
+            return dtype
+        if not value.is_literal and value.dtype and not dtypes.is_convertible(value.dtype, dtype):
+            self.refuse(port, value.dtype)
+            return dtype
+        try:
+            check_fits(value, dtype)
+        except Problem as problem:
+            reason = f", the dtype of {self.setters[port.variable]}" if port.variable in self.setters else ""
+            self.problems.append(Problem(problem.code, f"{port.name}: {problem.message}{reason}", problem.fix))
+        return dtype
+
+    def literal_dtype(self, port: Port, literals: list[Value]) -> str | None:
+        """TensorFlow's default for these literals, or else the first allowed dtype that holds them all."""
+        filled = [literal.dtype or "" for literal in literals if 0 not in (literal.shape or ())]
+        default = max(filled, key=_DEFAULT_ORDER.index, default="float32")
+        if default in port.dtypes:
+            return default
+        candidates = list(self.convertible(port, default) if filled else port.dtypes)
+        for dtype in candidates:
+            try:
+                for literal in literals:
+                    check_fits(literal, dtype)
+                return dtype
+            except Problem:
+                self.depends_on_values = True
+        if not candidates:
+            self.refuse(port, f"a literal {dtypes.KINDS[default]}")
+        return candidates[-1] if candidates else None
+
+    def convertible(self, port: Port, dtype: str) -> Iterator[str]:
+        return (allowed for allowed in port.dtypes if dtypes.is_convertible(dtype, allowed))
+
+    def settle_the_rest(self) -> None:
+        """The variables that no input sets."""
+        variables = self.variables
+        for name, variable in self.spec.types.items():
+            if name not in variables:
+                variables[name] = variable.default or (variable.dtypes[0] if len(variable.dtypes) == 1 else None)
+        for name, variable in self.spec.types.items():
+            sources = [dtype for source in variable.promote if (dtype := variables[source])]
+            if variable.promote and not variables[name] and len(sources) == len(variable.promote):
+                try:
+                    variables[name] = dtypes.promote(sources)
+                except Problem as problem:
+                    self.problems.append(problem)
+        for name, attr in self.spec.attrs.items():
+            if attr.type == "dtype" and not variables.get(name):
+                dtype = variables[name] = variables.get(attr.default)
+                if dtype and attr.choices and dtype not in attr.choices:
+                    message = f"attr {name} would be {dtype}, but must be {listing(attr.choices)}"
+                    self.problems.append(Problem("bad_attr", message, f"set {name}"))
+
+    def output(self, port: Port) -> str | None:
+        return self.variables.get(port.variable) if port.variable else port.dtypes[0] if len(port.dtypes) == 1 else None
