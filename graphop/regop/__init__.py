@@ -1,0 +1,1 @@
+"""Turns GraphEngine's REG_OP headers into specs, and specs into headers."""

@@ -1,0 +1,1 @@
+"""What `graphop validate` checks: specs and graphs, their examples, and changes that break callers."""
