@@ -1,0 +1,1 @@
+"""Coverage-guided fuzzing of the readers, which `make fuzz` runs."""

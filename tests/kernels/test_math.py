@@ -1,0 +1,216 @@
+import itertools
+import re
+
+import ml_dtypes
+import numpy as np
+import pytest
+from oracles import ORACLES, same_bits
+from oracles.math import FLOATS, HALVES, INTEGERS, ULPS, fits, quietly, special_floats, values
+
+import graphop
+from graphop import ops
+
+WIDE_FLOATS = [np.float32, np.float64]
+FUNCTIONS = ["Exp", "Log", "Sigmoid", "Softplus", "Tanh"]
+needs_long_doubles = pytest.mark.skipif(np.finfo(np.longdouble).nmant < 63, reason="no float is wider than float64")
+
+
+def check(op, *inputs, **attrs):
+    ORACLES[op].compare(getattr(ops, op)(**attrs)(*inputs), ORACLES[op].model(*inputs, **attrs))
+
+
+def failure(op, *inputs, **attrs):
+    with pytest.raises(graphop.InputError) as caught:
+        getattr(ops, op)(**attrs)(*inputs)
+    return caught.value
+
+
+def every_half(dtype):
+    return np.arange(2**16, dtype=np.uint16).view(dtype)
+
+
+@quietly
+def ulps_from(found, exact):
+    rounded = exact.astype(found.dtype)
+    finite = np.isfinite(rounded)
+    np.testing.assert_array_equal(found[~finite], rounded[~finite])
+    return (np.abs(found - exact) / np.spacing(np.abs(rounded)))[finite].max()
+
+
+@needs_long_doubles
+@pytest.mark.parametrize("dtype", WIDE_FLOATS)
+@pytest.mark.parametrize("op", FUNCTIONS)
+def test_functions_keep_the_tolerance_in_their_spec(op, dtype):
+    rng = np.random.default_rng(0)
+    limit = 1.05 * -np.log(np.finfo(dtype).smallest_subnormal)
+    whole_range = rng.uniform(-limit, limit, 20_000)
+    x = np.concatenate([whole_range, np.exp(-np.abs(whole_range)), rng.uniform(-4, 4, 40_000)]).astype(dtype)
+    assert f"within {ULPS[op]} ulp" in graphop.Library().specs[op].doc
+    assert ulps_from(getattr(ops, op)()(x), ORACLES[op].model(x.astype(np.longdouble))) <= ULPS[op]
+
+
+@needs_long_doubles
+@pytest.mark.parametrize(("dtype", "ulps"), [(np.float32, 1), (np.float64, 2)])
+def test_pow_keeps_its_tolerance_up_to_overflow(dtype, ulps):
+    rng = np.random.default_rng(0)
+    limit = -np.log(np.finfo(dtype).smallest_subnormal)
+    x = np.concatenate([rng.uniform(0.5, 2, 40_000), np.exp(rng.uniform(-limit, 0.8 * limit, 10_000))]).astype(dtype)
+    y = (rng.uniform(-limit, limit, x.size) / np.log(x)).astype(dtype)
+    with np.errstate(all="ignore"):
+        assert ulps_from(ops.Pow()(x, y), x.astype(np.longdouble) ** y) <= ulps
+
+
+@pytest.mark.parametrize("dtype", WIDE_FLOATS)
+def test_pow_is_exact_where_the_power_is_a_float(dtype):
+    pairs = [(x, y) for x in range(2, 200) for y in range(54) if x**y < 2 ** (np.finfo(dtype).nmant + 1)]
+    x, y = np.array(pairs, dtype).T
+    same_bits(ops.Pow()(-x, y), np.array([(-x) ** y for x, y in pairs], dtype))
+    exponents = np.arange(np.finfo(dtype).minexp - np.finfo(dtype).nmant, np.finfo(dtype).maxexp)
+    same_bits(ops.Pow()(2, exponents.astype(dtype)), np.ldexp(dtype(1), exponents))
+
+
+@pytest.mark.parametrize("dtype", WIDE_FLOATS)
+@pytest.mark.parametrize("exponent", [2, 0.5])
+def test_pow_shortcuts_give_the_bits_of_the_general_path(dtype, exponent):
+    x = np.concatenate([special_floats(dtype), np.random.default_rng(0).uniform(0, 9, 500).astype(dtype)])
+    same_bits(ops.Pow()(x[:, None], [exponent, 3])[:, 0], ops.Pow()(x, exponent))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_special_floats(dtype):
+    specials = special_floats(dtype)
+    for op in [*FUNCTIONS, "Sqrt", "Floor", "Neg", "Abs"]:
+        check(op, every_half(dtype) if dtype in HALVES else specials)
+    for op in ["AddV2", "Mul", "RealDiv", "FloorDiv", "FloorMod", "Pow", "Minimum", "Maximum", "Equal", "Less"]:
+        check(op, specials[:, None], specials)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_min_and_max_order_zeros_and_propagate_nan(dtype):
+    x, y = np.array([[0.0, -0.0, np.nan, 1], [-0.0, 0.0, 1, np.nan]], dtype)
+    same_bits(ops.Minimum()(x, y), np.array([-0.0, -0.0, np.nan, np.nan], dtype))
+    same_bits(ops.Maximum()(x, y), np.array([0.0, 0.0, np.nan, np.nan], dtype))
+
+
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+def test_complex_products_use_no_fma(dtype, libraries):
+    x, y = values(np.random.default_rng(0), dtype, (2, 100))
+    for library in libraries:
+        same_bits(library.ops.Mul()(x, y), ORACLES["Mul"].model(x, y))
+
+
+def test_subnormals_are_kept():
+    assert ops.AddV2()(np.float32(1e-40), np.float32(1e-40)) == 2 * np.float32(1e-40) > 0
+
+
+@pytest.mark.parametrize("dtype", WIDE_FLOATS)
+@pytest.mark.parametrize("scale", [1, 1e-43, 1e25])
+def test_remainders_next_to_a_multiple_are_exact(dtype, scale):
+    rng = np.random.default_rng(0)
+    y = (rng.uniform(1, 2, 5000) * scale).astype(dtype)
+    multiples = y * np.floor(2 ** rng.uniform(0, 25, y.size)).astype(dtype)
+    for x in [multiples, np.nextafter(multiples, 0), np.nextafter(multiples, np.inf)]:
+        check("FloorMod", x, y)
+        check("FloorMod", -x, y)
+
+
+def edge_integers(dtype):
+    info = np.iinfo(dtype)
+    edges = {
+        sign * 2**power + step
+        for power in [0, 7, 8, 15, 16, 31, 32, 36, 37, 50, 51, 63, 64]
+        for sign in [1, -1]
+        for step in [-1, 0, 1]
+    }
+    return np.array(sorted(edge for edge in edges if info.min <= edge <= info.max), dtype)
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+@pytest.mark.parametrize("op", ["FloorDiv", "FloorMod"])
+def test_integer_division_at_the_edges(op, dtype):
+    edges = edge_integers(dtype)
+    for y in edges[edges != 0]:
+        for bound in [2**50, 2**51, np.inf]:
+            check(op, edges[np.abs(edges.astype(float)) < bound], np.asarray(y))
+
+
+@pytest.mark.parametrize(
+    ("op", "bad", "code"),
+    [("FloorDiv", 0, "division_by_zero"), ("FloorMod", 0, "division_by_zero"), ("Pow", -2, "negative_exponent")],
+)
+def test_a_fault_names_the_first_bad_element_of_a_broadcast_input(op, bad, code):
+    y = np.ones((300, 1, 7), np.int64)
+    y[[200, 299], 0, [5, 0]] = bad
+    error = failure(op, np.ones((50, 1), np.int64), y)
+    assert error.code == code
+    assert f"y[200, 0, 5] is {bad}" in str(error)
+
+
+def test_dividing_integers_suggests_cast_or_floor_division():
+    assert re.search("Cast.*//", str(failure("RealDiv", np.arange(3), 2)))
+
+
+@pytest.mark.parametrize("target", INTEGERS)
+@pytest.mark.parametrize("source", [*INTEGERS, *FLOATS])
+def test_cast_to_an_integer_takes_exactly_what_fits(source, target):
+    if source in INTEGERS:
+        x = edge_integers(source)
+    else:
+        with np.errstate(all="ignore"):
+            bounds = np.array([np.iinfo(target).min - 1.0, np.iinfo(target).min, np.iinfo(target).max + 1.0]).astype(
+                source
+            )
+            x = np.concatenate(
+                [bounds, special_floats(source), *(np.nextafter(bounds, source(end)) for end in [-np.inf, np.inf])]
+            )
+    name, inside = np.dtype(target).name, fits(x, target)
+    check("Cast", x[inside], DstT=name)
+    assert {failure("Cast", value, DstT=name).code for value in x[~inside]} <= {"out_of_range"}
+
+
+def test_cast_names_the_first_value_that_does_not_fit():
+    x = np.zeros((400, 500), np.float32)
+    x[[123, 399], [4, 0]] = np.nan
+    assert "x[123, 4] is nan" in str(failure("Cast", x, DstT="int32"))
+
+
+@pytest.mark.parametrize("dtype", HALVES)
+def test_halves_round_to_nearest_even(dtype):
+    check("Cast", every_half(dtype), DstT="float32")
+    with np.errstate(all="ignore"):
+        exact = every_half(dtype).astype(np.float32)
+        ties = exact[:-1] / 2 + exact[1:] / 2
+        for x in [exact, ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf)]:
+            check("Cast", x, DstT=np.dtype(dtype).name)
+
+
+def test_any_byte_but_zero_is_true():
+    mask = np.array([0, 1, 2, 255] * 40, np.uint8).view(bool)
+    assert ops.Cast(DstT="int32")(mask).tolist() == ops.SelectV2()(mask, 1, 0).tolist() == [0, 1, 1, 1] * 40
+
+
+@pytest.mark.parametrize("dtype", [np.int8, ml_dtypes.bfloat16, np.float32, np.int64, np.complex128])
+@pytest.mark.parametrize("shape", [(2, 3, 2, 5, 3), (7, 40, 3, 9), (3, 2, 1100), (700, 2, 2)])
+def test_every_way_to_broadcast(dtype, shape):
+    for kept in itertools.product([False, True], repeat=len(shape)):
+        dims = np.where(kept, shape, 1)
+        x = (np.arange(dims.prod()) % 127).astype(dtype).reshape(dims)
+        same_bits(ops.SelectV2()(np.ones(shape, bool), x, np.zeros((), dtype)), np.broadcast_to(x, shape).copy())
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_a_fused_chain_gives_the_bits_of_separate_calls(dtype):
+    graph = graphop.loads(f"""
+        graph: chain
+        inputs:
+          x: {dtype}[rows, columns]
+          scale: {dtype}[rows, 1]
+        nodes:
+          mixed: Maximum(Tanh(x * scale), Sigmoid(x) - 0.5) / Exp(scale)
+          y: Cast(SelectV2(Abs(x) < 1, Pow(Softplus(mixed), Neg(x)), x % 0.75), DstT=float32)
+        outputs: [y]
+    """)
+    x, scale = (np.random.default_rng(0).standard_normal((3001, columns)).astype(dtype) for columns in [7, 1])
+    mixed = ops.RealDiv()(ops.Maximum()(ops.Tanh()(x * scale), ops.Sigmoid()(x) - 0.5), ops.Exp()(scale))
+    chosen = np.where(np.abs(x) < 1, ops.Pow()(ops.Softplus()(mixed), -x), ops.FloorMod()(x, 0.75))
+    same_bits(graph(x=x, scale=scale)["y"], chosen.astype(np.float32))

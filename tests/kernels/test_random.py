@@ -1,0 +1,240 @@
+import ml_dtypes
+import numpy as np
+import pytest
+from scipy import stats
+
+import graphop
+from graphop import ops
+
+SEED = [1, 2]
+DRAWS = 200_000
+SIGNIFICANCE = 1e-4
+FILLS = ["StatelessRandomUniform", "StatelessRandomUniformFullInt", "StatelessRandomNormal", "StatelessTruncatedNormal"]
+KEY, COUNTER = np.array([7], np.uint64), np.array([0, 9], np.uint64)
+
+
+def assert_independent(first, second, bins=8):
+    """For two samples that are uniform on [0, 1)."""
+    table = np.histogram2d(first, second, bins, [[0, 1], [0, 1]])[0]
+    assert stats.chisquare(table.ravel()).pvalue > SIGNIFICANCE
+
+
+@pytest.mark.parametrize(
+    ("key", "counter", "expected"),
+    [
+        (0, 0, [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]),
+        (2**64 - 1, 2**64 - 1, [0x408F276D, 0x41C83B0E, 0xA20BC7C6, 0x6D5451FD]),
+    ],
+)
+def test_philox_known_answers(key, counter, expected):
+    words = ops.StatelessRandomUniformFullIntV2(dtype="uint32")([4], [key], [counter, counter])
+    assert words.tolist() == expected
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+@pytest.mark.parametrize(
+    ("seed", "key", "high"),
+    [
+        ([1, 2], 0x908502C96D2F7FBA, 0xF7734320619CB60B),
+        ([-1, -2], 0x3BD14D9FDA7490A6, 0x5A7501A272C2496E),
+        ([0, 0], 0xDF7A3EF6DD5B9083, 0xFF2F51A833DA8054),
+    ],
+)
+def test_seeds_are_sign_extended_and_scrambled(seed, key, high, dtype):
+    found = ops.StatelessRandomGetKeyCounter()(np.array(seed, dtype))
+    assert (found.key.tolist(), found.counter.tolist()) == ([key], [0, high])
+
+
+@pytest.mark.parametrize(
+    ("dtype", "expected"),
+    [
+        ("float16", [0.54296875, 0.2353515625, 0.060546875]),
+        ("bfloat16", [0.34375, 0.8828125, 0.484375]),
+        ("float32", [0.8440604209899902, 0.19204533100128174, 0.9962232112884521]),
+        ("float64", [0.7524837538451801, 0.9697857725627486, 0.17592233912897481]),
+    ],
+)
+def test_uniform_known_answers(dtype, expected):
+    assert ops.StatelessRandomUniform(dtype=dtype)([3], SEED).astype(np.float64).tolist() == expected
+
+
+def test_float64_normal_known_answers():
+    normal = ops.StatelessRandomNormal(dtype="float64")([3], SEED)
+    truncated = ops.StatelessTruncatedNormal(dtype="float64")([3], SEED)
+    np.testing.assert_allclose(normal, [-0.1423118100189212, 0.7406072461585091, -1.469047669443883], rtol=1e-15)
+    np.testing.assert_allclose(truncated, [-0.1423118100189212, 0.7406072461585091, -0.552387756244845], rtol=1e-15)
+
+
+@pytest.mark.parametrize("op", FILLS)
+def test_a_seed_stands_for_its_key_and_counter(op):
+    keyed = getattr(ops, f"{op}V2")()([3000], *ops.StatelessRandomGetKeyCounter()(SEED))
+    np.testing.assert_array_equal(getattr(ops, op)()([3000], SEED), keyed)
+
+
+def test_a_counter_may_be_a_list_of_small_and_large_numbers():
+    key, counter = ops.StatelessRandomGetKeyCounter()(SEED)
+    assert ops.StatelessShuffle()(np.arange(8), key.tolist(), counter.tolist()).tolist() == [4, 2, 1, 7, 3, 6, 0, 5]
+
+
+@pytest.mark.parametrize("op", FILLS)
+def test_a_longer_fill_begins_with_the_shorter_one(op):
+    fill = getattr(ops, op)()
+    longest = fill([3000], SEED)
+    for count in [*range(140), 1023, 1025]:
+        np.testing.assert_array_equal(fill([count], SEED), longest[:count])
+
+
+@pytest.mark.parametrize("op", ["StatelessRandomNormal", "StatelessTruncatedNormal"])
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+def test_16_bit_normals_are_rounded_float32_ones(op, dtype):
+    rounded = getattr(ops, op)()([5000], SEED).astype(dtype)
+    np.testing.assert_array_equal(getattr(ops, op)(dtype=np.dtype(dtype).name)([5000], SEED), rounded)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    ("op", "distribution"),
+    [
+        ("StatelessRandomUniform", stats.uniform),
+        ("StatelessRandomNormal", stats.norm),
+        ("StatelessTruncatedNormal", stats.truncnorm(-2, 2)),
+    ],
+)
+def test_floats_fit_their_distribution_and_neighbours_are_independent(op, distribution, dtype):
+    quantiles = distribution.cdf(getattr(ops, op)(dtype=dtype)([DRAWS], SEED))
+    assert stats.kstest(quantiles, "uniform").pvalue > SIGNIFICANCE
+    assert_independent(quantiles[::2], quantiles[1::2])
+
+
+@pytest.mark.parametrize("dtype", ["uint32", "uint64"])
+def test_every_byte_of_a_full_integer_is_uniform(dtype):
+    draws = ops.StatelessRandomUniformFullInt(dtype=dtype)([DRAWS, 1], SEED)
+    for byte in draws.view(np.uint8).T:
+        assert stats.chisquare(np.bincount(byte, minlength=256)).pvalue > SIGNIFICANCE
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_integers_fit_their_range(dtype):
+    draws = ops.StatelessRandomUniformInt()([DRAWS], SEED, dtype(-5), dtype(100))
+    counts = np.bincount(draws + 5)
+    assert len(counts) == 105
+    assert stats.chisquare(counts).pvalue > SIGNIFICANCE
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_integers_cover_the_widest_range(dtype):
+    limits = np.iinfo(dtype)
+    draws = ops.StatelessRandomUniformInt()([DRAWS], SEED, dtype(limits.min), dtype(limits.max))
+    assert stats.kstest(draws / 2.0**limits.bits + 0.5, "uniform").pvalue > SIGNIFICANCE
+
+
+@pytest.mark.parametrize(("dtype", "third"), [(np.int32, 2**29), (np.int64, 2**61)])
+def test_unbiased_removes_the_modulo_bias(dtype, third):
+    inputs = [DRAWS], SEED, dtype(0), dtype(3 * third)
+    biased, unbiased = ops.StatelessRandomUniformInt()(*inputs), ops.StatelessRandomUniformInt(unbiased=True)(*inputs)
+    assert np.mean(biased < 2 * third) == pytest.approx(3 / 4, abs=0.005)
+    assert stats.kstest(unbiased / (3 * third), "uniform").pvalue > SIGNIFICANCE
+    assert np.mean(biased == unbiased) == pytest.approx(3 / 4, abs=0.005)
+
+
+def test_every_permutation_is_as_likely():
+    shuffle = ops.StatelessShuffle()
+    orders = [shuffle(np.arange(4), KEY, [call, 0]) for call in range(4800)]
+    counts = np.unique(orders, axis=0, return_counts=True)[1]
+    assert len(counts) == 24
+    assert stats.chisquare(counts).pvalue > SIGNIFICANCE
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 4, 8, 16, 17, 100])
+def test_rows_of_any_width_get_the_same_permutation(width):
+    rows = np.random.default_rng(0).integers(256, size=(3000, width), dtype=np.uint8)
+    order = ops.StatelessShuffle()(np.arange(3000), KEY, COUNTER)
+    np.testing.assert_array_equal(ops.StatelessShuffle()(rows, KEY, COUNTER), rows[order])
+
+
+def test_neighbouring_seeds_are_independent():
+    first, second, third = (ops.StatelessRandomUniform()([DRAWS], seed) for seed in ([1, 2], [1, 3], [2, 2]))
+    assert_independent(first, second)
+    assert_independent(first, third)
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_fold_in_steps_are_independent(dtype):
+    uniform = ops.StatelessRandomUniform()
+    draws = np.array([uniform([], seed) for seed in ops.FoldIn()(SEED, np.arange(10_000, dtype=dtype))])
+    assert_independent(draws[::2], draws[1::2])
+
+
+def test_fold_in_takes_the_dtype_of_data_and_folds_each_row_alone():
+    seeds, data = np.arange(74, dtype=np.int32).reshape(37, 2), np.arange(37, dtype=np.int64)
+    alone = [ops.FoldIn()(seed.astype(np.int64), value) for seed, value in zip(seeds, data, strict=True)]
+    np.testing.assert_array_equal(ops.FoldIn()(seeds, data), np.array(alone, np.int64), strict=True)
+
+
+def test_an_empty_result_needs_no_range():
+    assert ops.StatelessRandomUniformInt()([0], SEED, 3, 3).shape == (0,)
+
+
+@pytest.mark.parametrize("op", FILLS)
+@pytest.mark.parametrize(
+    ("shape", "seed"),
+    [
+        ([0], [1, 2, 3]),
+        ([2], [[1, 2]]),
+        ([2], np.array([1.0, 2.0])),
+        ([2], np.array([1, 2], np.uint32)),
+        (2, SEED),
+        ([[2]], SEED),
+        ([-1], SEED),
+        ([1] * 255, SEED),
+        ([2**40], SEED),
+        ([2**32, 2**32], SEED),
+    ],
+)
+def test_bad_shapes_and_seeds_are_refused(op, shape, seed):
+    with pytest.raises(graphop.InputError):
+        getattr(ops, op)()(shape, seed)
+
+
+@pytest.mark.parametrize(("minval", "maxval"), [(4, 3), ([0], [3]), (np.array(0, np.int32), np.array(3, np.int64))])
+def test_bad_bounds_are_refused(minval, maxval):
+    with pytest.raises(graphop.InputError):
+        ops.StatelessRandomUniformInt()([2], SEED, minval, maxval)
+
+
+@pytest.mark.parametrize("op", [*(f"{op}V2" for op in FILLS), "StatelessShuffle"])
+@pytest.mark.parametrize(
+    ("key", "counter", "alg"),
+    [([1], [], 1), ([1], [0], 1), ([1], [0, 0, 0], 1), ([1, 1], [0, 0], 1), ([1], [0, 0], 2), ([1], [0, 0], 7)],
+)
+def test_bad_keys_counters_and_algorithms_are_refused(op, key, counter, alg):
+    with pytest.raises(graphop.InputError):
+        getattr(ops, op)()([2], np.array(key, np.uint64), np.array(counter, np.uint64), alg)
+
+
+@pytest.mark.parametrize(
+    "fill",
+    [
+        "StatelessRandomUniform([30, 1027], seed, dtype=float16)",
+        "StatelessRandomNormal([30, 1027], seed)",
+        "StatelessRandomNormal([30, 1027], seed, dtype=float64)",
+        "StatelessTruncatedNormal([30, 1027], seed)",
+        "StatelessTruncatedNormal([30, 1027], seed, dtype=float64)",
+        "StatelessRandomUniformInt([30, 1027], seed, 0, 1500000000, unbiased=true)",
+        "StatelessRandomUniformInt([30, 1027], seed, int64(0), 7000000000000000000, unbiased=true)",
+    ],
+)
+def test_a_fused_fill_may_start_inside_a_block(fill):
+    # Rows of an odd length are read one at a time, and a full ranking shows every element.
+    graph = graphop.loads(f"""
+        graph: ranked
+        inputs:
+          seed: int32[2]
+        nodes:
+          draws: {fill}
+          top: TopKV2(draws, 1027)
+          ranked: top.values
+        outputs: [ranked]
+    """)
+    draws = graph.run({"seed": SEED}, outputs=["draws"])["draws"]
+    np.testing.assert_array_equal(graph(seed=SEED)["ranked"], np.sort(draws)[:, ::-1])

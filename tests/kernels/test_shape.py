@@ -1,0 +1,91 @@
+import itertools
+
+import numpy as np
+import pytest
+
+import graphop
+from graphop import ops
+
+
+@pytest.mark.parametrize(
+    ("op", "arguments"),
+    [("Reshape", [[6]]), ("ExpandDims", [0]), ("Squeeze", []), ("Transpose", [[0]]), ("Slice", [[0], [-1]])],
+)
+def test_results_do_not_share_the_inputs_memory(op, arguments):
+    x = np.arange(6)
+    y = getattr(ops, op)()(x, *arguments)
+    assert y.ravel().tolist() == x.tolist()
+    assert not np.shares_memory(x, y)
+
+
+@pytest.mark.parametrize(
+    ("dims", "shape", "expected"), [((0, 3), [-1, 3], (0, 3)), ((0, 3, 2), [0, -1], (0, 6)), ((0,), [-1], (0,))]
+)
+def test_reshape_works_out_a_size_for_an_empty_tensor(dims, shape, expected):
+    assert ops.Reshape()(np.zeros(dims), shape).shape == expected
+
+
+def test_one_squeeze_instance_follows_the_sizes():
+    squeeze = ops.Squeeze()
+    assert [squeeze(np.zeros(dims)).shape for dims in [(1, 3), (3, 1), (1, 1), (2, 3)]] == [(3,), (3,), (), (2, 3)]
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, np.int64, np.complex128])
+@pytest.mark.parametrize("dims", [(16, 16, 1), (17, 3, 79), (2, 300, 70), (5, 4, 1100), (3, 2, 9000)])
+def test_every_transposition(dims, dtype):
+    x = np.random.default_rng(0).integers(256, size=dims).astype(dtype)
+    for perm in itertools.permutations(range(3)):
+        np.testing.assert_array_equal(ops.Transpose()(x, list(perm)), x.transpose(perm))
+
+
+def test_transpose_at_the_highest_rank():
+    x = np.arange(2**12).reshape([2] * 12 + [1] * 52)
+    assert ops.Transpose()(x, np.arange(64)[::-1]).tobytes() == x.T.copy().tobytes()
+
+
+def test_runs_of_every_short_length_are_sliced_and_joined():
+    x = np.random.default_rng(0).integers(256, size=(9, 80), dtype=np.uint8)
+    for cut in range(81):
+        parts = [ops.Slice()(x, [0, 0], [-1, cut]), ops.Slice()(x, [0, cut], [-1, -1])]
+        np.testing.assert_array_equal(parts[0], x[:, :cut])
+        np.testing.assert_array_equal(ops.ConcatV2()(parts, 1), x)
+
+
+@pytest.mark.parametrize(("limit", "delta", "count"), [(1, 0.01, 100), (0.3, 0.1, 3), (1, 0.1, 10), (0, 1, 0)])
+def test_a_float32_range_is_counted_in_float32(limit, delta, count):
+    assert len(ops.Range()(np.float32(0), limit, delta)) == count
+
+
+def test_an_integer_range_is_exact_at_the_ends_of_its_dtype():
+    assert ops.Range()(-(2**31), 2**31 - 1, 2**31 - 1).tolist() == [-(2**31), -1, 2**31 - 2]
+    assert ops.Range()(np.int64(2**63 - 3), 2**63 - 1, 1).tolist() == [2**63 - 3, 2**63 - 2]
+
+
+@pytest.mark.parametrize(
+    ("op", "arguments"),
+    [
+        ("Range", [0, 5, 0]),
+        ("Range", [0.0, np.inf, 1.0]),
+        ("Range", [0.0, 1.0, np.nan]),
+        ("Range", [0.0, 1e30, 1e-30]),
+        ("Range", [np.int64(-(2**63)), 2**63 - 1, 1]),
+        ("Fill", [[2**40], 0]),
+        ("Fill", [[0, 2**62, 2**62], 0]),
+        ("Reshape", [[1, 2], [-2, -1]]),
+        ("Reshape", [np.zeros(0), [2**32, 2**32]]),
+        ("Reshape", [[1], [1] * 65]),
+        ("Reshape", [[1, 2], [0, -1]]),
+        ("ExpandDims", [np.zeros([1] * 64), 0]),
+        ("ExpandDims", [[1], -(2**63)]),
+        ("Transpose", [[[1]], [0, 0]]),
+        ("Slice", [[1, 2], [1], [2**63 - 1]]),
+        ("Slice", [[1, 2], [0, 0], [1, 1]]),
+        ("ConcatV2", [[], 0]),
+        ("ConcatV2", [[np.zeros(2), np.zeros((2, 1))], 0]),
+        ("ConcatV2", [[np.zeros(2), np.zeros(2, np.float32)], 0]),
+        ("Shape", [np.zeros((0, 2**31))]),
+    ],
+)
+def test_bad_calls_are_refused(op, arguments):
+    with pytest.raises(graphop.InputError):
+        getattr(ops, op)()(*arguments)

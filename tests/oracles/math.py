@@ -1,0 +1,266 @@
+"""The elementwise ops. Transcendental ones are modelled in more precision than their inputs have."""
+
+from functools import partial
+
+import ml_dtypes
+import numpy as np
+
+from oracles import Rejected, oracle, same_bits
+
+HALVES = [np.float16, ml_dtypes.bfloat16]
+FLOATS = [*HALVES, np.float32, np.float64]
+INTEGERS = [np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32, np.uint64]
+REALS = INTEGERS + FLOATS * 2
+NUMBERS = [*REALS, np.complex64, np.complex128]
+
+# As each spec states it. Pow's is for float64, and halved for the rest.
+ULPS = {"Exp": 1, "Log": 1, "Sigmoid": 3, "Softplus": 2, "Tanh": 3, "Pow": 2}
+
+
+def quietly(function):
+    return np.errstate(all="ignore")(function)
+
+
+def special_floats(dtype):
+    info = ml_dtypes.finfo(dtype)
+    sizes = [0, 0.5, 1, 2, 3, np.inf, np.nan, info.max, info.smallest_normal, info.smallest_subnormal]
+    sizes = np.array(sizes, np.float64)
+    return np.concatenate([sizes, -sizes]).astype(dtype)
+
+
+@quietly
+def values(rng, dtype, shape):
+    """Small or large numbers, or any bits at all, sometimes sprinkled with the dtype's edge cases."""
+    dtype, size = np.dtype(dtype), int(np.prod(shape))
+    if dtype.kind == "b":
+        return np.asarray(rng.random(shape) < rng.random())
+    if dtype.kind == "c":
+        return rng.standard_normal(2 * size).astype(np.finfo(dtype).dtype).view(dtype).reshape(shape)
+    if rng.random() < 0.25:
+        drawn = np.frombuffer(bytearray(rng.bytes(size * dtype.itemsize)), dtype)
+    elif dtype in INTEGERS:
+        bound = rng.choice([3, 100, 2**20, 2**50])
+        drawn = rng.integers(-bound if dtype.kind == "i" else 0, bound, size).astype(dtype)
+    else:
+        drawn = (rng.standard_normal(size) * rng.choice([0.01, 1, 30, 1000])).astype(dtype)
+    if size and rng.random() < 0.5:
+        if dtype in INTEGERS:
+            specials = np.array([np.iinfo(dtype).min, np.iinfo(dtype).max, 0, 1, ~dtype.type(0)], dtype)
+        else:
+            specials = special_floats(dtype)
+        spots = rng.integers(size, size=rng.choice([1, min(size, 1000)]))
+        drawn[spots] = rng.choice(specials, len(spots))
+    return drawn.reshape(shape)
+
+
+def shapes(rng, size, count):
+    """Shapes that broadcast to about `size` elements: whole, or with any of the axes left to the others."""
+    rank = rng.integers(1, 6) if size != 1 else rng.integers(3)
+    dims = []
+    for _ in range(rank - 1):
+        dims.append(int(min(rng.choice([1, 2, 3, 7, 32, 200, 1500]), max(size, 1))))
+        size //= dims[-1]
+    dims = rng.permutation([*dims, size][:rank]).astype(int)
+    kept = rng.random((count, rank)) < rng.choice([0, 0.5, 0.5, 1], (count, 1))
+    kept[rng.integers(count)] |= ~kept.any(axis=0)
+    return [tuple(np.where(row, dims, 1)[rng.integers(row.argmax() + 1) if row.any() else rank :]) for row in kept]
+
+
+def pick(rng, dtypes):
+    return dtypes[rng.integers(len(dtypes))]
+
+
+def operands(dtypes, count, rng, size):
+    dtype = pick(rng, dtypes)
+    return [values(rng, dtype, shape) for shape in shapes(rng, size, count)], {}
+
+
+def widened(function, wide=np.float32, narrow=HALVES):
+    """The function on `wide` floats in place of `narrow` ones, rounded once."""
+
+    @quietly
+    def model(*inputs):
+        dtype = inputs[0].dtype
+        result = np.asarray(function(*(x.astype(wide) if dtype in narrow else x for x in inputs)))
+        return result if result.dtype == bool else result.astype(dtype)
+
+    return model
+
+
+def precisely(function):
+    return lambda *inputs: widened(function, np.longdouble if inputs[0].itemsize == 8 else np.float64, FLOATS)(*inputs)
+
+
+@quietly
+def within_ulps(ulps, found, expected):
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    if found.dtype not in FLOATS:
+        return same_bits(found, expected)
+    nan = np.isnan(expected)
+    np.testing.assert_array_equal(np.isnan(found), nan)
+    signed = f"i{found.itemsize}"
+    np.testing.assert_array_equal(found[~nan].view(signed) < 0, expected[~nan].view(signed) < 0)
+    distance = np.abs(found[~nan].view(signed) - expected[~nan].view(signed))
+    assert distance.max(initial=0) <= (1 if found.dtype in HALVES else ulps)
+
+
+@quietly
+def near(ulps, found, expected, floor=0.0):
+    """Against TensorFlow, which flushes subnormal results to zero and rounds as Eigen does."""
+    if found.dtype not in FLOATS:
+        return same_bits(found, expected)
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    info = ml_dtypes.finfo(found.dtype)
+    rtol, atol = ulps * float(info.eps), max(float(info.smallest_normal), floor * float(info.eps))
+    np.testing.assert_allclose(found.astype(np.float64), expected.astype(np.float64), rtol=rtol, atol=atol)
+
+
+@quietly
+def same_but_subnormals(found, expected):
+    if found.dtype in FLOATS:
+        flushed = (np.abs(found) <= ml_dtypes.finfo(found.dtype).smallest_normal) & (expected == 0)
+        found = np.where(flushed, expected, found)
+    same_bits(found, expected)
+
+
+def multiply(x, y):
+    if x.dtype.kind != "c":
+        return x * y
+    parts = [x.real * y.real - x.imag * y.imag, x.real * y.imag + x.imag * y.real]
+    return np.stack(parts, axis=-1).view(x.dtype)[..., 0]
+
+
+def minimum(x, y):
+    return np.where(x == y, np.where(np.signbit(x), x, y), np.minimum(x, y))
+
+
+def maximum(x, y):
+    return np.where(x == y, np.where(np.signbit(x), y, x), np.maximum(x, y))
+
+
+for op, function, dtypes, count in [
+    ("AddV2", np.add, NUMBERS, 2),
+    ("Sub", np.subtract, NUMBERS, 2),
+    ("RealDiv", np.divide, FLOATS, 2),
+    ("Neg", np.negative, NUMBERS, 1),
+    ("Abs", np.abs, REALS, 1),
+    ("Floor", np.floor, FLOATS, 1),
+    ("Sqrt", np.sqrt, FLOATS, 1),
+    ("Equal", np.equal, [bool, *NUMBERS], 2),
+    ("NotEqual", np.not_equal, [bool, *NUMBERS], 2),
+    ("Less", np.less, REALS, 2),
+    ("LessEqual", np.less_equal, REALS, 2),
+    ("Greater", np.greater, REALS, 2),
+    ("GreaterEqual", np.greater_equal, REALS, 2),
+    ("LogicalAnd", np.logical_and, [bool], 2),
+    ("LogicalOr", np.logical_or, [bool], 2),
+    ("LogicalNot", np.logical_not, [bool], 1),
+]:
+    oracle(op, partial(operands, dtypes, count), tensorflow=same_but_subnormals)(widened(function))
+
+
+def same_product(found, expected):
+    """TensorFlow multiplies complex numbers with FMA where the CPU has it."""
+    if found.dtype.kind != "c":
+        return same_but_subnormals(found, expected)
+    np.testing.assert_allclose(found, expected, rtol=4 * np.finfo(found.dtype).eps, strict=True)
+
+
+oracle("Mul", partial(operands, NUMBERS, 2), tensorflow=same_product)(widened(multiply))
+
+# Which of two zeros TensorFlow gives depends on their order and dtype.
+oracle("Minimum", partial(operands, REALS, 2), tensorflow=partial(near, 0))(widened(minimum))
+oracle("Maximum", partial(operands, REALS, 2), tensorflow=partial(near, 0))(widened(maximum))
+
+for op, function in [
+    ("Exp", np.exp),
+    ("Log", np.log),
+    ("Sigmoid", lambda x: np.exp(np.minimum(x, 0)) / (1 + np.exp(-np.abs(x)))),
+    ("Softplus", lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))),
+    ("Tanh", np.tanh),
+]:
+    oracle(op, partial(operands, FLOATS, 1), partial(within_ulps, ULPS[op]), partial(near, 8))(precisely(function))
+
+
+def division(rng, size):
+    (x, y), attrs = operands(REALS, 2, rng, size)
+    return [x, np.where(y == 0, y.dtype.type(1), y) if y.dtype in INTEGERS else y], attrs
+
+
+def reject(code, bad, x):
+    if np.broadcast(bad, x).size and bad.any():
+        raise Rejected(code)
+
+
+@oracle("FloorDiv", division, tensorflow=same_but_subnormals)
+@quietly
+def floor_div(x, y):
+    if x.dtype in FLOATS:
+        return widened(np.floor)(widened(np.divide)(x, y))
+    reject("division_by_zero", y == 0, x)
+    return np.asarray(x // y)
+
+
+@oracle("FloorMod", division, tensorflow=same_but_subnormals)
+@widened
+def floor_mod(x, y):
+    if x.dtype in INTEGERS:
+        reject("division_by_zero", y == 0, x)
+    rest = np.fmod(x, y)
+    return np.where((rest != 0) & ((rest < 0) != (y < 0)), rest + y, rest)
+
+
+def powers(rng, size):
+    (x, y), attrs = operands(REALS, 2, rng, size)
+    if x.dtype in INTEGERS:
+        return [x, np.asarray(np.maximum(y, ~y) if y.dtype.kind == "i" else y)], attrs
+    if rng.random() < 0.5:
+        y = rng.choice(rng.choice([2, 0.5, 3, -1, 1.7], rng.integers(1, 3)), y.shape).astype(y.dtype)
+    return [x if rng.random() < 0.5 else np.asarray(np.abs(x)), y], attrs
+
+
+def same_power(found, expected):
+    within_ulps(ULPS["Pow"] if found.itemsize == 8 else ULPS["Pow"] // 2, found, expected)
+
+
+@oracle("Pow", powers, same_power, partial(near, 8))
+@precisely
+def power(x, y):
+    if x.dtype in INTEGERS:
+        reject("negative_exponent", y < 0, x)
+        return np.power(x, y)
+    # NumPy takes a lone exponent of 0.5 for a square root, which differs from C's pow at -0 and -inf.
+    return np.where((y == 0.5) & ((x == 0) | np.isinf(x)), np.abs(x), np.power(x, y))
+
+
+def selection(rng, size):
+    dtype = pick(rng, [bool, *NUMBERS])
+    return [values(rng, *pair) for pair in zip([bool, dtype, dtype], shapes(rng, size, 3), strict=True)], {}
+
+
+oracle("SelectV2", selection)(np.where)
+
+
+@quietly
+def fits(x, dtype):
+    if dtype not in INTEGERS or x.dtype == bool:
+        return np.ones(x.shape, bool)
+    info = np.iinfo(dtype)
+    if x.dtype in INTEGERS:
+        return (x >= info.min) & (x <= info.max)
+    whole = np.trunc(x.astype(np.float64))
+    return (whole >= float(info.min)) & (whole < float(info.max + 1))
+
+
+def conversion(rng, size):
+    (x,), _ = operands([bool, *REALS], 1, rng, size)
+    dtype = np.dtype(pick(rng, [bool, *REALS]))
+    return [np.where(fits(x, dtype), x, x.dtype.type(1))], {"DstT": dtype.name}
+
+
+@oracle("Cast", conversion, tensorflow=same_but_subnormals)
+@quietly
+def cast(x, DstT):
+    dtype = np.dtype(DstT)
+    reject("out_of_range", ~fits(x, dtype), x)
+    return (x.astype(np.float32) if dtype in HALVES or x.dtype in HALVES else x).astype(dtype)

@@ -1,0 +1,141 @@
+"""The ops that relabel, move or make up elements."""
+
+import math
+
+import ml_dtypes
+import numpy as np
+
+from . import oracle
+
+INDICES = [np.int32, np.int64]
+DTYPES = [np.bool_, np.int8, np.uint8, np.int16, np.float16, ml_dtypes.bfloat16, np.int32, np.float32, np.uint32]
+DTYPES += [np.int64, np.float64, np.complex64, np.complex128]
+
+
+def random_shape(rng, size, least_rank=0, most_rank=5):
+    """About `size` elements, on a mixture of short and long axes."""
+    rank = rng.integers(max(least_rank, size != 1), most_rank + 1)
+    shape, left = [], max(size, 1)
+    for _ in range(rank - 1):
+        shape.append(min(left, int(rng.integers(1, 5)) if rng.random() < 0.4 else round(left ** rng.random())))
+        left //= shape[-1]
+    return tuple(rng.permutation([*shape, left if size else 0])[:rank].tolist())
+
+
+def random_tensor(rng, shape, dtype=None):
+    dtype = dtype or rng.choice(DTYPES)
+    return np.asarray(rng.integers(-128 * (dtype != np.bool_), 2 if dtype == np.bool_ else 128, shape)).astype(dtype)
+
+
+def indices(rng, values):
+    return np.array(values, rng.choice(INDICES))
+
+
+def either_sign(rng, axis, rank):
+    return int(axis - rank * rng.integers(2))
+
+
+def reshape_call(rng, size):
+    x = random_tensor(rng, random_shape(rng, size))
+    sizes = rng.permutation([*x.shape, 1][: x.ndim + rng.integers(2)]).astype(int).tolist()
+    if len(sizes) > 1 and rng.random() < 0.5:
+        sizes[:2] = [sizes[0] * sizes[1]]
+    if sizes and rng.random() < 0.5:
+        sizes[rng.integers(len(sizes))] = -1
+    return [x, indices(rng, sizes)], {}
+
+
+@oracle("Reshape", reshape_call)
+def reshape(tensor, shape):
+    if 0 in shape:
+        missing = math.prod(filter(None, tensor.shape)) // abs(math.prod(filter(None, shape.tolist())))
+        shape = np.where(shape < 0, missing, shape.astype(np.int64))
+    return tensor.reshape(shape)
+
+
+def expand_dims_call(rng, size):
+    x = random_tensor(rng, random_shape(rng, size))
+    axis = either_sign(rng, rng.integers(x.ndim + 1), x.ndim + 1)
+    return [x, indices(rng, axis if rng.random() < 0.8 else [axis])], {}
+
+
+@oracle("ExpandDims", expand_dims_call)
+def expand_dims(x, axis):
+    return np.expand_dims(x, axis.item())
+
+
+def squeeze_call(rng, size):
+    x = random_tensor(rng, random_shape(rng, size))
+    ones = [axis for axis, n in enumerate(x.shape) if n == 1 and rng.random() < 0.6]
+    return [x], {"axis": [either_sign(rng, axis, x.ndim) for axis in ones]}
+
+
+@oracle("Squeeze", squeeze_call)
+def squeeze(x, axis=()):
+    return np.squeeze(x, tuple(axis) or None)
+
+
+def transpose_call(rng, size):
+    x = random_tensor(rng, random_shape(rng, size, most_rank=rng.choice([2, 3, 6])))
+    return [x, indices(rng, rng.permutation(x.ndim) - x.ndim * (rng.random() < 0.1))], {}
+
+
+@oracle("Transpose", transpose_call)
+def transpose(x, perm):
+    return x.transpose(perm.tolist())
+
+
+def concat_call(rng, size):
+    x = random_tensor(rng, random_shape(rng, size, least_rank=1))
+    axis = rng.integers(x.ndim)
+    cuts = np.sort(rng.integers(x.shape[axis] + 1, size=rng.integers(1, 6)))
+    return [[part.copy() for part in np.split(x, cuts, axis)], indices(rng, either_sign(rng, axis, x.ndim))], {}
+
+
+@oracle("ConcatV2", concat_call)
+def concat(values, axis):
+    return np.concatenate(values, int(axis))
+
+
+def slice_call(rng, size):
+    x = random_tensor(rng, random_shape(rng, size))
+    begin = [rng.integers(n // 2 + 1) * rng.integers(2) for n in x.shape]
+    left = [n - start for n, start in zip(x.shape, begin, strict=True)]
+    sizes = [rng.choice([-1, n, rng.integers(n // 2, n + 1), min(n, 1)]) for n in left]
+    return [x, *indices(rng, [begin, sizes])], {}
+
+
+@oracle("Slice", slice_call)
+def take_slice(x, begin, size):
+    cuts = (slice(start, None if n < 0 else start + n) for start, n in zip(begin.tolist(), size.tolist(), strict=True))
+    return x[(*cuts, ...)]
+
+
+def shape_call(rng, size):
+    return [random_tensor(rng, random_shape(rng, size))], {"out_type": str(rng.choice(["int32", "int64"]))}
+
+
+@oracle("Shape", shape_call)
+def shape_of(x, out_type="int32"):
+    return np.array(x.shape, out_type)
+
+
+@oracle("Fill", lambda rng, size: ([indices(rng, random_shape(rng, size)), random_tensor(rng, ())], {}))
+def fill(dims, value):
+    return np.full(dims, value)
+
+
+def range_call(rng, size):
+    dtype = rng.choice([np.int32, np.int64, np.float32, np.float64])
+    start, delta = rng.integers(-1000, 1000), rng.integers(1, 100) * rng.choice([-1, 1])
+    limit = start + delta * size + np.sign(delta) * rng.choice([0, rng.integers(abs(delta))])
+    # Hundredths are inexact, so rounding decides the count.
+    scale = 1 if dtype in INDICES else 0.01
+    return [np.array(value * scale, dtype) for value in (start, limit, delta)], {}
+
+
+@oracle("Range", range_call)
+def count_up(start, limit, delta):
+    is_float = start.dtype.kind == "f"
+    count = math.ceil((limit - start) / delta) if is_float else len(range(int(start), int(limit), int(delta)))
+    return start + np.arange(count).astype(start.dtype) * delta

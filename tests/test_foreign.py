@@ -1,0 +1,41 @@
+"""The protocols that any library may offer. tests/parity/test_tensors.py has the real libraries."""
+
+import array
+
+import numpy as np
+import pytest
+
+import graphop
+from graphop import ops
+from graphop.arrays import take_in
+
+VALUES = np.arange(6, dtype=np.int16)
+
+
+class Exporter:
+    def __init__(self, device):
+        self.__dlpack__, self.code = VALUES.__dlpack__, device
+
+    def __dlpack_device__(self):
+        return self.code, 0
+
+
+class Convertible:
+    def __array__(self, dtype=None, copy=None):
+        return VALUES
+
+
+@pytest.mark.parametrize("given", [Exporter(1), Exporter(3), Convertible(), memoryview(VALUES)])
+def test_each_protocol_is_read_in_place(given):
+    assert np.shares_memory(take_in(given).array, VALUES)
+    np.testing.assert_array_equal(ops.Neg()(given), -VALUES, strict=True)
+
+
+def test_a_buffer_keeps_its_dtype():
+    assert ops.Neg()(array.array("d", [1])).dtype == np.float64
+
+
+def test_another_device_is_refused():
+    with pytest.raises(graphop.InputError, match=r"Neg: x: it is on the device 0 of DLPack's type 2") as caught:
+        ops.Neg()(Exporter(2))
+    assert caught.value.code == "wrong_device"
