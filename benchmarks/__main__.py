@@ -3,9 +3,7 @@
 import argparse
 import dataclasses
 import json
-import multiprocessing
 import os
-import re
 import secrets
 import sys
 from collections.abc import Iterator
@@ -17,11 +15,9 @@ from benchmarks import report
 from benchmarks.case import PEERS, Case, all_cases
 from benchmarks.limits import measure_limits
 from benchmarks.measure import Job
-from benchmarks.session import SAVED, Session
+from benchmarks.session import Session
 
 SWEEP = [10**power for power in range(1, 9)]
-HEADLINE = ["^sampling$", "^graph/", "^call/", "^uniform/float32$", "^bincount/(few|many|weighted)"]
-HEADLINE += ["^sparse-to-dense/", "^segment-sum/", "^top-k/tokens$"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,36 +27,31 @@ def parse_arguments() -> argparse.Namespace:
     add("--headline", action=argparse.BooleanOptionalAction, help="only the main kinds of work, or only the rest")
     add("--list", action="store_true", help="name the cases, and stop")
     add("--peers", nargs="*", choices=PEERS, default=PEERS, help="only these; with none, graphop alone")
-    add("--saved", action="store_true", help=f"for tuning: measure the peers once, and keep them in {SAVED}")
     add("--simd", choices=["baseline", "avx2", "avx512"], help="graphop's level; the peers keep their best")
     add("--threads", type=int, help="confine every library to this many cores")
     add("--sweep", nargs="*", type=float, metavar="SIZE", help="draw shapes of these sizes; with none, 10 to 1e8")
-    add("--seed", type=int, help="for the shapes and data; by default fresh in a sweep that is not --saved")
-    add("--busy", action="store_true", help="run beside a process that holds a core")
+    add("--seed", type=int, help="for the shapes and data; by default fresh in a sweep")
+    add("--brief", action="store_true", help="in a sweep, print only the ratios, a line for each case")
     add("--memory", action="store_true", help="also measure peak memory, each time in a new process")
     add("--no-limits", action="store_true", help="do not measure the machine's limits")
     add("--seconds", type=float, default=0.1, help="how long to repeat each call")
+    add("--rounds", type=int, default=3, help="how many turns each library gets; its best counts")
     add("--json", type=Path, metavar="FILE", help="write the results")
     add("--chart", type=Path, metavar="FILE", help="draw the ratios as SVG")
-    return parser.parse_args()
-
-
-def matches(case: Case, patterns: list[str]) -> bool:
-    names = [case.name, case.group or "", case.function.__module__.removeprefix("benchmarks.")]
-    return any(re.search(pattern, name) for pattern in patterns for name in names)
+    options = parser.parse_args()
+    if options.brief and options.sweep is None:
+        parser.error("--brief needs --sweep")
+    if options.sweep is not None:
+        options.sweep = sorted(map(int, options.sweep)) or SWEEP
+    return options
 
 
 def jobs(case: Case, options: argparse.Namespace, seed: int) -> Iterator[Job]:
     shapes = [case.shape]
     if options.sweep is not None:
-        sizes = [int(size) for size in options.sweep or SWEEP if size <= case.largest]
+        sizes = [size for size in options.sweep if size <= case.largest]
         shapes = [case.drawn_shape(size, np.random.default_rng([seed, size, *case.name.encode()])) for size in sizes]
     return (Job(case.name, shape, seed, options.seconds, options.memory) for shape in shapes)
-
-
-def hold_a_core() -> None:
-    while multiprocessing.parent_process().is_alive():
-        sum(range(10**6))
 
 
 def set_up_machine(options: argparse.Namespace) -> None:
@@ -68,8 +59,6 @@ def set_up_machine(options: argparse.Namespace) -> None:
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "2"
     if options.simd:
         os.environ["GRAPHOP_SIMD"] = options.simd
-    if options.busy:
-        multiprocessing.Process(target=hold_a_core, daemon=True).start()
     if options.threads:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-options.threads :])
         os.environ["OMP_NUM_THREADS"] = os.environ["GRAPHOP_NUM_THREADS"] = str(options.threads)
@@ -77,36 +66,40 @@ def set_up_machine(options: argparse.Namespace) -> None:
 
 def main() -> int:
     options = parse_arguments()
-    cases = [case for case in all_cases().values() if matches(case, options.patterns or [""])]
-    cases = [case for case in cases if options.headline in (None, matches(case, HEADLINE))]
+    cases = [case for case in all_cases().values() if case.matches(options.patterns or [""])]
+    cases = [case for case in cases if options.headline in (None, case.is_headline)]
     if options.list or not cases:
         print("\n".join(case.name for case in cases) or "No case matches.")
         return 0 if cases else 2
     set_up_machine(options)
     seed = options.seed or 0
-    if options.seed is None and options.sweep is not None and not options.saved:
+    if options.seed is None and options.sweep is not None:
         seed = secrets.randbelow(10**6)
         print(f"Shapes drawn with --seed {seed}\n")
 
-    session = Session(options.peers, options.saved, fresh_processes=options.memory)
+    session = Session(options.peers, options.rounds, fresh_processes=options.memory)
     limits = None
     if not options.no_limits:
-        limits = session.remembered(("limits", options.simd), lambda: session.run("graphop", measure_limits))
+        limits = session.run("graphop", measure_limits)
         print(report.limits_table(limits), end="\n\n")
     columns = report.timing_columns(options.peers, has_limits=limits is not None)
-    print(report.heading(columns))
+    print(report.heading(report.sweep_columns(options.sweep) if options.brief else columns))
     rows = []
     for case in cases:
         for job in jobs(case, options, seed):
             rows.append(session.compare(case, job, limits))
-            print(report.timing_line(rows[-1], columns), flush=True)
+            if not options.brief:
+                print(report.timing_line(rows[-1], columns), flush=True)
             for problem in rows[-1].problems:
                 print(f"{case.name}: {problem}", file=sys.stderr)
+        if options.brief and (swept := [row for row in rows if row.case == case.name]):
+            print(report.sweep_line(swept, options.sweep), flush=True)
     session.close()
 
     if options.memory:
         print("\n" + report.memory_table(rows, options.peers))
-    print("\n" + report.summary(rows))
+    if not options.brief:
+        print("\n" + report.summary(rows))
     if options.json:
         options.json.write_text(json.dumps({"limits": limits, "rows": rows}, indent=1, default=dataclasses.asdict))
     if options.chart:

@@ -16,6 +16,7 @@ def bincount(rng, n, bins):
 import importlib
 import math
 import pkgutil
+import re
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
@@ -26,6 +27,8 @@ import numpy as np
 from benchmarks import cases
 
 PEERS = ("numpy", "torch", "jax", "tensorflow", "onnxruntime")
+HEADLINE = ["^sampling$", "^graph/", "^call/", "^uniform/float32$", "^bincount/((few|many)-bins(-zipf)?|weighted)$"]
+HEADLINE += ["^sparse-to-dense/(small|large)$", "^segment-sum/(scalars|rows|rows-zipf)$", "^top-k/tokens$"]
 
 
 class LazyModule:
@@ -104,6 +107,14 @@ class Case:
     largest: float
     function: Callable[..., Work]
     options: dict[str, Any]
+
+    def matches(self, patterns: list[str]) -> bool:
+        names = [self.name, self.group or "", self.function.__module__.removeprefix("benchmarks.")]
+        return any(re.search(pattern, name) for pattern in patterns for name in names)
+
+    @property
+    def is_headline(self) -> bool:
+        return self.matches(HEADLINE)
 
     def work(self, shape: tuple[int, ...], seed: int = 0) -> Work:
         return self.function(np.random.default_rng(seed), *shape, **self.options)

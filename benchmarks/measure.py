@@ -82,6 +82,10 @@ class Outline:
     peers: list[str]
 
 
+# This process's best idiom for the latest job, if it is quick enough to be timed again.
+rematches: dict[Job, Call] = {}
+
+
 def median_seconds(call: Call, seconds: float, hopeless: float = math.inf) -> float:
     """The median call, or the first alone if that takes longer than `hopeless`."""
 
@@ -142,14 +146,26 @@ def wait_for_idle_threads() -> None:
 
 
 def time_library(library: str, work: Work, job: Job, to_beat: float) -> Timing:
+    rematches.clear()
     timings = []
     for idiom in work.idioms(library):
-        timings.append(time_idiom(BINDERS[library](idiom, work), job, to_beat))
-        to_beat = min(to_beat, timings[-1].seconds)
+        call = BINDERS[library](idiom, work)
+        timings.append(time_idiom(call, job, to_beat))
+        best = min(timings, key=lambda timing: timing.seconds)
+        to_beat = min(to_beat, best.seconds)
+        if best is timings[-1] and best.seconds < job.seconds:
+            rematches[job] = call
     wait_for_idle_threads()
-    best = min(timings, key=lambda timing: timing.seconds)
     best.digests = [timing.digests[0] for timing in timings]
     return best
+
+
+def time_again(job: Job) -> float:
+    if job not in rematches:
+        return math.inf
+    seconds = median_seconds(rematches[job], job.seconds)
+    wait_for_idle_threads()
+    return seconds
 
 
 def time_peer(library: str, job: Job, to_beat: float) -> Timing:

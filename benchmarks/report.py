@@ -61,6 +61,16 @@ def timing_line(row: Row, columns: dict[str, int]) -> str:
     return row_line(row, cells, columns)
 
 
+def sweep_columns(sizes: list[int]) -> dict[str, int]:
+    return {"case": LABELS["case"]} | {f"{size:.0e}".replace("e+0", "e"): 6 for size in sizes} | {"target": 6}
+
+
+def sweep_line(rows: list[Row], sizes: list[int]) -> str:
+    """One case's ratios, which may stop short of the largest sizes."""
+    ratios = [f"{row.ratio:.1f}x" if row.ratio else "" for row in rows] + [""] * (len(sizes) - len(rows))
+    return line([rows[0].case, *ratios, f"{rows[0].target:g}x"], sweep_columns(sizes).values())
+
+
 def memory_table(rows: list[Row], peers: Sequence[str]) -> str:
     columns = library_columns(peers)
     lines = [
