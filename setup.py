@@ -2,6 +2,7 @@
 
 import copy
 import os
+import subprocess
 import sysconfig
 from pathlib import Path
 
@@ -16,6 +17,8 @@ FLAGS += os.environ.get("GRAPHOP_CFLAGS", "").split()  # Unlike CFLAGS, these co
 LEVELS: dict[str, list[str]] = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):
     LEVELS |= {"avx2": ["-march=x86-64-v3"], "avx512": ["-march=x86-64-v4", "-mprefer-vector-width=512"]}
+# Without these, GCC 12 moves an AVX2 vector in halves, through the stack. Compilers that lack them do not need them.
+WHOLE_MOVES = ["-mmove-max=256", "-mstore-max=256"]
 DIRECTIVES = {"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True, "auto_pickle": False}
 
 
@@ -30,7 +33,13 @@ class BuildLevels(build_ext):
         # The levels compile the same C file, so each needs its own folder for the object.
         builder = copy.copy(self)
         builder.build_temp = os.path.join(self.build_temp, ext.name)
+        if ".avx2." in ext.name and self.accepts(WHOLE_MOVES):
+            ext.extra_compile_args = ext.extra_compile_args + WHOLE_MOVES
         build_ext.build_extension(builder, ext)
+
+    def accepts(self, flags: list[str]) -> bool:
+        command = [*self.compiler.compiler_so, *flags, "-fsyntax-only", "-xc", os.devnull]
+        return subprocess.run(command, capture_output=True).returncode == 0
 
     def copy_extensions_to_source(self) -> None:
         for level in LEVELS:
