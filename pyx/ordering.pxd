@@ -6,7 +6,7 @@ from cython cimport floating
 from libc.stdint cimport INT32_MAX, INT64_MAX, INT64_MIN, int32_t, int64_t
 from libc.string cimport memcpy
 
-from kernel cimport TILE, UINT64, Dtype, Tensor
+from kernel cimport FLOAT32, TILE, UINT64, Dtype, Tensor
 from widening cimport is_float, is_signed, read_as, write_as
 
 # int64 for the dtypes that `needs_64_bits`.
@@ -18,6 +18,13 @@ cdef enum Order:
     BY_VALUE  # -0 ties with 0.
     ASCENDING  # -0 is below 0, so that a key gives back its value.
     DESCENDING  # The reverse of ASCENDING, except that NaN is still highest.
+
+# The recipe for a quick key, which ranks as a key does but costs less: it puts -inf lowest, and so wraps negative NaNs
+# round to the top. All zeros leave the bits as they are.
+cdef struct Keying:
+    int64_t flip
+    int64_t magnitude
+    int64_t nans
 
 
 cdef inline ordinal highest_key(ordinal like) noexcept nogil:
@@ -57,28 +64,42 @@ cdef inline ordinal integer_mask(Dtype dtype, Order order, ordinal like) noexcep
     return <ordinal>((INT64_MIN if dtype == UINT64 else 0) ^ -<int64_t>(order == DESCENDING))
 
 
-cdef inline ordinal highest_float(const ordinal* bits, int64_t count, Order order) noexcept nogil:
-    """The highest key, by way of a cheaper one that puts -inf lowest, and so wraps negative NaNs round to the top."""
-    cdef ordinal top = highest_key(<ordinal>0), flip = ~top if order == DESCENDING else 0
-    cdef ordinal value, highest = ~top, nans = top - infinity_bits(top)
+cdef inline Keying keying_for(Dtype dtype, Order order, ordinal like) noexcept nogil:
+    cdef ordinal top = highest_key(like)
+    if is_float(dtype):
+        return Keying(~top if order == DESCENDING else 0, top, top - infinity_bits(like))
+    return Keying(integer_mask(dtype, order, like), 0, 0)
+
+
+cdef inline ordinal quick_key(ordinal bits, Keying keying) noexcept nogil:
+    bits ^= <ordinal>keying.flip
+    return (bits ^ bits >> (8 * sizeof(ordinal) - 1) & <ordinal>keying.magnitude) - <ordinal>keying.nans
+
+
+cdef inline ordinal key_from(ordinal quick, Keying keying, Order order) noexcept nogil:
+    if keying.magnitude == 0:
+        return quick
+    quick += <ordinal>keying.nans
+    return float_key(<ordinal>((quick ^ keying.magnitude if quick < 0 else quick) ^ keying.flip), order)
+
+
+cdef inline ordinal highest_with(Keying keying, const ordinal* bits, int64_t count, Order order) noexcept nogil:
+    cdef ordinal highest = ~highest_key(<ordinal>0)
     cdef int64_t i
     for i in range(count):
-        value = bits[i] ^ flip
-        value = (value ^ (value >> (8 * sizeof(ordinal) - 1) & top)) - nans
-        highest = max(highest, value)
-    highest += nans
-    return float_key(<ordinal>((highest ^ top if highest < 0 else highest) ^ flip), order)
+        highest = max(highest, quick_key(bits[i], keying))
+    return key_from(highest, keying, order)
+
+
+cdef inline ordinal highest_float(const ordinal* bits, int64_t count, Order order) noexcept nogil:
+    return highest_with(keying_for(FLOAT32, order, <ordinal>0), bits, count, order)
 
 
 cdef inline ordinal highest_of(Dtype dtype, const ordinal* bits, int64_t count, Order order) noexcept nogil:
-    """The highest key of one or more elements from `read_bits`, without storing the others."""
-    cdef ordinal highest = ~highest_key(<ordinal>0), mask = integer_mask(dtype, order, highest)
-    cdef int64_t i
+    """The highest key of one or more elements from `read_bits`. Each branch has a constant recipe."""
     if is_float(dtype):
         return highest_float(bits, count, order)
-    for i in range(count):
-        highest = max(highest, <ordinal>(bits[i] ^ mask))
-    return highest
+    return highest_with(Keying(integer_mask(dtype, order, <ordinal>0), 0, 0), bits, count, order)
 
 
 cdef inline const ordinal* read_bits(const Tensor* source, int64_t start, int64_t count, ordinal* tile) noexcept nogil:

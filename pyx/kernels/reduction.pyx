@@ -7,7 +7,7 @@ from libc.stdint cimport INT64_MAX, int32_t, int64_t
 from exponential cimport log64
 from folding cimport DOUBLES, FLOATS, INTS, KEYS
 from kernel cimport ALL_AXES, FLOAT32, FLOAT64, TILE, Call, Tensor, fail, kernel, scratch
-from ordering cimport ASCENDING, DESCENDING, lowest_key, write_keys
+from ordering cimport ASCENDING, DESCENDING, Keying, Order, key_from, lowest_key, ordinal, write_keys
 from weights cimport weigh
 from widening cimport is_float, needs_64_bits, read_as, write_as
 
@@ -49,11 +49,20 @@ cdef void check_wrapping(Reduction* job, int64_t start, int64_t count, void* tot
             return
 
 
+cdef inline void write_extremes(const Reduction* job, int64_t start, int64_t count, ordinal* keys) noexcept nogil:
+    cdef Keying keying = job.keying
+    cdef Order order = job.order
+    cdef int64_t i
+    for i in range(count):
+        keys[i] = key_from(keys[i], keying, order)
+    write_keys(job.target, start, count, order, keys)
+
+
 cdef void finish_extremes(Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
     if needs_64_bits(job.source.dtype):
-        write_keys(job.target, start, count, job.order, <const int64_t*>totals)
+        write_extremes(job, start, count, <int64_t*>totals)
     else:
-        write_keys(job.target, start, count, job.order, <const int32_t*>totals)
+        write_extremes(job, start, count, <int32_t*>totals)
 
 
 cdef void finish_logs(Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:

@@ -9,10 +9,10 @@ from libc.stdint cimport int64_t
 
 from axes cimport Layout, around, ceil_divide, fetch_ahead, too_few_rows
 from exponential cimport exp64, log64
-from folding cimport fold_run, merge_rows
+from folding cimport merge_rows, sum_of
 from halves cimport is_half
 from kernel cimport FLOAT64, Call, Tensor, kernel, parallel_for, scratch
-from ordering cimport row_maximum
+from ordering cimport Keying, row_maximum
 from riffling cimport ABREAST, rows_abreast, to_columns, to_rows
 from weights cimport weigh
 from widening cimport Tile, read_as, read_many, write_as
@@ -63,7 +63,7 @@ cdef void normalise_columns(
         for j in range(width):
             shifted[i * width + j] = logits[i * width + j] - peaks[j]
     weigh(shifted, <floating>0, length * width, results)
-    merge_rows(results, length, width, &totals[0])
+    merge_rows(results, length, width, width, Keying(0, 0, 0), &totals[0])
     for j in range(width):
         factors[j] = <floating>(log64(totals[j]) if logarithms else 1 / totals[j])
     for i in range(length):
@@ -85,7 +85,7 @@ cdef void normalise_rows(
             shifted[i] = logits[i] - peak
     weigh(shifted, <floating>0, rows * length, results)
     for row in range(rows):
-        totals[row] = fold_run(results + row * length, length, 0.0)
+        totals[row] = sum_of(results + row * length, length)
     for row in range(rows):
         factor = <floating>(log64(totals[row]) if logarithms else 1 / totals[row])
         for i in range(row * length, (row + 1) * length):
@@ -129,7 +129,7 @@ cdef void total_blocks(Row* row, int64_t first, int64_t last, floating* tile) no
         results = tile if job.logarithms else results_at(job, start, tile)
         row.peaks[block] = row_maximum(logits, count)
         exponentiate(logits, count, row.peaks[block], results)
-        row.totals[block] = fold_run(results, count, 0.0)
+        row.totals[block] = sum_of(results, count)
 
 
 cdef void scale_blocks(Row* row, int64_t first, int64_t last, floating* tile) noexcept nogil:

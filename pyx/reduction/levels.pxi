@@ -8,11 +8,11 @@ from libc.string cimport memcpy
 
 from axes cimport ceil_divide, fetch_ahead
 from folding cimport (
-    DOUBLES, FLOATS, INTS, KEYS, LANES, LONGS, SEQUENTIAL, Fold,
+    DOUBLES, FLOATS, INTS, KEYS, LANES, LONGS, SEQUENTIAL, Fold, Terms,
     fold_runs, lanes_for, merge, of_totals, reset, term_size, total_size
 )
-from kernel cimport TILE, Call, Tensor, parallel_for, scratch
-from ordering cimport Order, highest_of, lowest_key, read_bits, read_keys
+from kernel cimport TILE, Call, Dtype, Tensor, parallel_for, scratch
+from ordering cimport Keying, Order, keying_for, lowest_key, read_bits
 from riffling cimport ABREAST, rows_abreast, to_columns, to_rows
 from widening cimport Tile, is_signed, needs_64_bits, read_as
 
@@ -32,7 +32,7 @@ cdef struct Reduction:
     int64_t length
     int64_t inner
     Order order
-    int64_t identity
+    Keying keying
     const Tensor* target
     Finish finish
     const Tensor* peaks  # LogSumExp's maxima.
@@ -65,57 +65,43 @@ cdef const char* read_terms(const Level* level, int64_t start, int64_t count, Ti
     cdef const int64_t* longs
     if source != level.job.source:
         return source.data + start * source.itemsize
-    if level.fold == FLOATS:
+    if level.fold.terms == FLOATS:
         return <const char*>read_as(source, start, count, <float*>tile)
-    if level.fold == DOUBLES:
+    if level.fold.terms == DOUBLES:
         return <const char*>read_as(source, start, count, <double*>tile)
-    if level.fold == INTS:
+    if level.fold.terms == INTS:
         return <const char*>read_as(source, start, count, <int32_t*>tile)
-    if level.fold == LONGS:
+    if level.fold.terms == LONGS:
         longs = read_as(source, start, count, <int64_t*>tile)
         watch_for_wrapping(level.job, longs, count)
         return <const char*>longs
-    if level.fold == KEYS:
-        read_keys(source, start, count, level.job.order, <int32_t*>tile)
-    else:
-        read_keys(source, start, count, level.job.order, <int64_t*>tile)
-    return <const char*>tile
-
-
-cdef void fold_single(const Level* level, int64_t start, int64_t rows, Tile* tile, char* total) noexcept nogil:
-    """Folds one run. The highest key is found without storing the others."""
-    cdef const Tensor* source = level.source
-    cdef Order order = level.job.order
-    if level.fold < KEYS or source != level.job.source:
-        fold_runs(level.fold, read_terms(level, start, rows, tile), 1, rows, level.job.identity, total)
-    elif level.fold == KEYS:
-        (<int32_t*>total)[0] = highest_of(source.dtype, read_bits(source, start, rows, <int32_t*>tile), rows, order)
-    else:
-        (<int64_t*>total)[0] = highest_of(source.dtype, read_bits(source, start, rows, <int64_t*>tile), rows, order)
+    if level.fold.terms == KEYS:
+        return <const char*>read_bits(source, start, count, <int32_t*>tile)
+    return <const char*>read_bits(source, start, count, <int64_t*>tile)
 
 
 cdef void fold_slabs(const Level* level, int64_t start, int64_t slabs, Tile* tile, char* totals) noexcept nogil:
     """Folds a tile of whole [length, inner] slabs."""
     cdef Fold fold = level.fold
-    cdef int64_t taken, length = level.length, width = level.job.inner, identity = level.job.identity
+    cdef int64_t taken, length = level.length, width = level.job.inner
     cdef const char* terms = read_terms(level, start, slabs * length * width, tile)
     cdef const char* columns
     cdef Tile first, second
     cdef int64_t[2 * ABREAST] folded, spare
     cdef int size = total_size(fold)
     fetch_ahead(level.source, start + slabs * length * width, slabs * length * width)
-    if width == 1 and (length > (SEQUENTIAL if fold <= DOUBLES else LANES) or slabs < FEW_ROWS):
-        fold_runs(fold, terms, slabs, length, identity, totals)
+    if width == 1 and (length > (SEQUENTIAL if fold.terms <= DOUBLES else LANES) or slabs < FEW_ROWS):
+        fold_runs(fold, terms, slabs, length, totals)
         return
-    reset(fold, identity, slabs * width, totals)
+    reset(fold, slabs * width, totals)
     while slabs:
         taken = rows_abreast(slabs, length, width, TILE)
         if taken == 1:
-            merge(fold, terms, length, width, totals)
+            merge(fold, terms, length, width, width, totals)
         else:
             columns = <const char*>to_columns(terms, term_size(fold), taken, length * width, &first, &second)
-            reset(fold, identity, width * taken, folded)
-            merge(fold, columns, length, width * taken, folded)
+            reset(fold, width * taken, folded)
+            merge(fold, columns, length, width * taken, width * taken, folded)
             memcpy(totals, to_rows(folded, size, taken, width, spare), taken * width * size)
         terms += taken * length * width * term_size(fold)
         totals, slabs = totals + taken * width * size, slabs - taken
@@ -125,11 +111,11 @@ cdef void fold_narrow(const Level* level, int64_t start, int64_t rows, Tile* til
     """Folds whole rows. One for each lane, side by side, make one long row of lanes."""
     cdef Tile[2] lanes
     cdef Fold fold = level.fold
-    cdef int64_t width = level.job.inner, abreast = lanes_for(rows) if fold <= DOUBLES or width < ABREAST else 1
+    cdef int64_t width = level.job.inner, abreast = lanes_for(rows) if fold.terms <= DOUBLES or width < ABREAST else 1
     cdef int64_t span = abreast * width, stop = start + rows * width
     cdef int64_t count, step, repeats, lane = 0
     cdef const char* terms
-    reset(fold, level.job.identity, span, lanes)
+    reset(fold, span, lanes)
     while start < stop:
         count = min(stop - start, <int64_t>TILE)
         terms = read_terms(level, start, count, tile)
@@ -137,11 +123,11 @@ cdef void fold_narrow(const Level* level, int64_t start, int64_t rows, Tile* til
         while count > 0:
             step = min(count, span - lane)
             repeats = count // span if step == span else 1
-            merge(fold, terms, repeats, step, <char*>lanes + lane * total_size(fold))
+            merge(fold, terms, repeats, step, step, <char*>lanes + lane * total_size(fold))
             terms, count = terms + repeats * step * term_size(fold), count - repeats * step
             lane = 0 if lane + step == span else lane + step
-    reset(fold, level.job.identity, width, totals)
-    merge(of_totals(fold), lanes, abreast, width, totals)
+    reset(fold, width, totals)
+    merge(of_totals(fold), lanes, abreast, width, width, totals)
 
 
 cdef void fold_wide(
@@ -149,47 +135,56 @@ cdef void fold_wide(
 ) noexcept nogil:
     """Folds a strip of columns, one lane after another."""
     cdef Tile lane
-    cdef int64_t first, row, lanes = lanes_for(rows) if level.fold <= DOUBLES else 1
+    cdef int64_t first, row, lanes = lanes_for(rows) if level.fold.terms <= DOUBLES else 1
+    cdef int64_t taken, step = lanes * level.job.inner
+    cdef const char* terms
     cdef char* into
     for first in range(lanes):
         into = <char*>&lane if first else totals
-        reset(level.fold, level.job.identity, width, into)
+        reset(level.fold, width, into)
         row = first
         while row < rows:
-            fetch_ahead(level.source, start + (row + lanes) * level.job.inner, width if lanes > 1 else 0)
-            merge(level.fold, read_terms(level, start + row * level.job.inner, width, tile), 1, width, into)
-            row += lanes
+            terms = read_terms(level, start + row * level.job.inner, width, tile)
+            # Terms that needed no converting lie in the source, with the lane's other rows. LONGS must be watched.
+            if terms != <char*>tile and level.source.data != NULL and level.fold.terms != LONGS:
+                taken = ceil_divide(rows - row, lanes)
+            else:
+                taken = 1
+                fetch_ahead(level.source, start + row * level.job.inner + step, width)
+            merge(level.fold, terms, taken, width, step, into)
+            row += taken * lanes
         if first:
-            merge(of_totals(level.fold), into, 1, width, totals)
+            merge(of_totals(level.fold), into, 1, width, 0, totals)
 
 
 cdef void fold_task(void* context, int64_t first, int64_t last, int worker) noexcept nogil:
     cdef const Level* level = <const Level*>context
     cdef Reduction* job = level.job
-    cdef Tile tile, totals
+    cdef Tile tile, last_totals
+    cdef char* totals = <char*>&last_totals
     cdef int64_t unit, block, column, row, rows, start, out, count, slab = level.length * job.inner
     for unit in range(first, last):
         if level.slabs:
             row = unit * level.slabs
             rows = min(level.slabs, job.outer - row)
             out, count = row * job.inner, rows * job.inner
-            fold_slabs(level, row * slab, rows, &tile, <char*>&totals)
+            fold_slabs(level, row * slab, rows, &tile, totals)
         else:
             block, column = unit // level.strips, unit % level.strips * level.strip
             row = block % level.blocks * BLOCK
             rows = min(<int64_t>BLOCK, level.length - row)
             start = block // level.blocks * slab + row * job.inner + column
             out, count = block * job.inner + column, min(level.strip, job.inner - column)
+            if level.partials != NULL:
+                totals = level.partials + out * total_size(level.fold)
             if job.inner == 1:
-                fold_single(level, start, rows, &tile, <char*>&totals)
+                fold_runs(level.fold, read_terms(level, start, rows, &tile), 1, rows, totals)
             elif job.inner <= NARROW:
-                fold_narrow(level, start, rows, &tile, <char*>&totals)
+                fold_narrow(level, start, rows, &tile, totals)
             else:
-                fold_wide(level, start, rows, count, &tile, <char*>&totals)
+                fold_wide(level, start, rows, count, &tile, totals)
         if level.partials == NULL:
-            job.finish(job, out, count, &totals)
-        else:
-            memcpy(level.partials + out * total_size(level.fold), &totals, count * total_size(level.fold))
+            job.finish(job, out, count, totals)
 
 
 cdef bint fold_level(Reduction* job, Fold fold, const Tensor* source, int64_t length) noexcept nogil:
@@ -217,9 +212,14 @@ cdef bint fold_level(Reduction* job, Fold fold, const Tensor* source, int64_t le
     return level.blocks == 1 or fold_level(job, of_totals(fold), &partials, level.blocks)
 
 
-cdef bint fold_all(Reduction* job, Fold fold, Finish finish) noexcept nogil:
-    """Takes the fold for 32-bit terms, and widens it if the source needs that."""
-    if needs_64_bits(job.source.dtype):
-        fold = <Fold>(fold | DOUBLES)
-    job.finish, job.identity = finish, lowest_key(job.source, job.order) if fold >= KEYS else 0
+cdef bint fold_all(Reduction* job, Terms terms, Finish finish) noexcept nogil:
+    """Takes the kind of 32-bit terms, and widens it if the source needs that."""
+    cdef Dtype dtype = job.source.dtype
+    cdef bint is_wide = needs_64_bits(dtype)
+    cdef int64_t identity = 0
+    if terms == KEYS:
+        job.keying = keying_for(dtype, job.order, <int64_t>0) if is_wide else keying_for(dtype, job.order, <int32_t>0)
+        identity = lowest_key(job.source, job.order) - job.keying.nans
+    job.finish = finish
+    cdef Fold fold = Fold(<Terms>(terms | is_wide), identity, job.keying)
     return fold_level(job, fold, job.source, job.length)
