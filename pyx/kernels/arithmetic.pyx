@@ -1,17 +1,24 @@
 """Elementwise ops whose results IEEE fixes. NumPy's loops serve where they are the same on every machine."""
 
 from cython cimport floating
-from libc.math cimport sqrt
+from libc.math cimport fabs, sqrt
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 from exponential cimport bits_of_double, double_from
 from halves cimport bits_of, float_from
 from items cimport Item1, Item2, Item4, Item8, Item16, item_t
-from kernel cimport COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, Call, Tensor
+from kernel cimport COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT32, INT64, Call, Tensor
 
 import numpy as np
 
 include "elementwise.pxi"
+
+# Unsigned integers stand for signed ones too, as both wrap.
+ctypedef fused number:
+    uint32_t
+    uint64_t
+    float
+    double
 
 
 cdef inline floating join(floating one, floating other, bint prefers_plus) noexcept nogil:
@@ -38,7 +45,37 @@ cdef void maximum(const floating* x, const floating* y, floating* out, int64_t c
         out[i] = join[floating](x[i] if x[i] > y[i] else y[i], y[i] if y[i] > x[i] else x[i], True)
 
 
-# NumPy's loops for these stop at 256 bits, and the divider, unlike memory, is slow enough for that to show.
+# NumPy's loops stop at 256 bits, which moves even memory a fifth slower, and each takes a while to start.
+cdef void add(const number* x, const number* y, number* out, int64_t count) noexcept nogil:
+    cdef int64_t i
+    for i in range(count):
+        out[i] = x[i] + y[i]
+
+
+cdef void subtract(const number* x, const number* y, number* out, int64_t count) noexcept nogil:
+    cdef int64_t i
+    for i in range(count):
+        out[i] = x[i] - y[i]
+
+
+cdef void multiply(const number* x, const number* y, number* out, int64_t count) noexcept nogil:
+    cdef int64_t i
+    for i in range(count):
+        out[i] = x[i] * y[i]
+
+
+cdef void negate(const floating* x, floating* out, int64_t count) noexcept nogil:
+    cdef int64_t i
+    for i in range(count):
+        out[i] = -x[i]
+
+
+cdef void absolute(const floating* x, floating* out, int64_t count) noexcept nogil:
+    cdef int64_t i
+    for i in range(count):
+        out[i] = fabs(x[i])
+
+
 cdef void divide(const floating* x, const floating* y, floating* out, int64_t count) noexcept nogil:
     cdef int64_t i
     for i in range(count):
@@ -99,23 +136,32 @@ cdef void prepare_product(Call* call) noexcept nogil:
             call.lookup.scales = factors.data
 
 
-cdef dict borrowed(ufunc, dict own=None):
-    return elementwise(ufunc.nin, own or {}, LIGHT_GRAIN, ufunc)
+cdef dict borrowed(ufunc, tuple own=()):
+    """NumPy's loops, but for `own`, which are for the first of these dtypes."""
+    dtypes = FLOAT32, FLOAT64, INT32, INT64, COMPLEX64, COMPLEX128
+    return elementwise(ufunc.nin, dict(zip(dtypes, own)), LIGHT_GRAIN, ufunc)
 
+
+cdef tuple sums = (<size_t>add[float], <size_t>add[double], <size_t>add[uint32_t], <size_t>add[uint64_t])
+cdef tuple differences = (
+    <size_t>subtract[float], <size_t>subtract[double], <size_t>subtract[uint32_t], <size_t>subtract[uint64_t]
+)
+cdef tuple products = (
+    <size_t>multiply[float], <size_t>multiply[double], <size_t>multiply[uint32_t], <size_t>multiply[uint64_t],
+    <size_t>multiply_complex[float], <size_t>multiply_complex[double],
+)
 
 KERNELS = {
-    "AddV2": borrowed(np.add),
-    "Sub": borrowed(np.subtract),
-    "Mul": borrowed(
-        np.multiply, {COMPLEX64: <size_t>multiply_complex[float], COMPLEX128: <size_t>multiply_complex[double]}
-    ) | {"prepare": <size_t>prepare_product},
-    "RealDiv": borrowed(np.divide, {FLOAT32: <size_t>divide[float], FLOAT64: <size_t>divide[double]}),
-    "Neg": borrowed(np.negative),
-    "Abs": borrowed(np.absolute),
+    "AddV2": borrowed(np.add, sums),
+    "Sub": borrowed(np.subtract, differences),
+    "Mul": borrowed(np.multiply, products) | {"prepare": <size_t>prepare_product},
+    "RealDiv": borrowed(np.divide, (<size_t>divide[float], <size_t>divide[double])),
+    "Neg": borrowed(np.negative, (<size_t>negate[float], <size_t>negate[double])),
+    "Abs": borrowed(np.absolute, (<size_t>absolute[float], <size_t>absolute[double])),
     "Floor": borrowed(np.floor),
-    "Sqrt": borrowed(np.sqrt, {FLOAT32: <size_t>square_root[float], FLOAT64: <size_t>square_root[double]}),
-    "Minimum": borrowed(np.minimum, {FLOAT32: <size_t>minimum[float], FLOAT64: <size_t>minimum[double]}),
-    "Maximum": borrowed(np.maximum, {FLOAT32: <size_t>maximum[float], FLOAT64: <size_t>maximum[double]}),
+    "Sqrt": borrowed(np.sqrt, (<size_t>square_root[float], <size_t>square_root[double])),
+    "Minimum": borrowed(np.minimum, (<size_t>minimum[float], <size_t>minimum[double])),
+    "Maximum": borrowed(np.maximum, (<size_t>maximum[float], <size_t>maximum[double])),
     "Equal": borrowed(np.equal),
     "NotEqual": borrowed(np.not_equal),
     "Less": borrowed(np.less),
