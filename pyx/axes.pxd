@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t, uint64_t
 
-from indices cimport prefetch
+from indices cimport prefetch_all
 from kernel cimport Call, Tensor, integer_at
 
 cdef struct Layout:
@@ -36,10 +36,8 @@ cdef inline Layout around(const Tensor* tensor, const Tensor* given, int default
 
 cdef inline void fetch_ahead(const Tensor* source, int64_t start, int64_t count) noexcept nogil:
     """Asks the cache for elements soon to be read, where the processor would not foresee that. They need not exist."""
-    cdef int64_t at = start * source.itemsize, stop = min(start + count, source.size) * source.itemsize
-    while at < stop and source.data != NULL:
-        prefetch(source.data + at)
-        at += 64
+    if source.data != NULL:
+        prefetch_all(source.data + start * source.itemsize, min(count, source.size - start) * source.itemsize)
 
 
 cdef inline bint too_few_rows(const Call* call, int64_t rows) noexcept nogil:

@@ -91,15 +91,8 @@ cdef inline double power_of_two64(uint64_t power) noexcept nogil:
     return double_from((power + 1023U) << 52)
 
 
-cdef inline float exp32_normal(float x) noexcept nogil:
-    """exp32 for x from -87 to 88, where the result is a normal number. Beyond them it is meaningless."""
-    cdef uint32_t power
-    cdef float mantissa = <float>1 + split_exp32(x, &power)
-    return mantissa * power_of_two32(power)
-
-
 cdef inline double exp64_normal(double x) noexcept nogil:
-    """exp64 for x from -708 to 709."""
+    """exp64 for x from -708 to 709, where the result is a normal number. Beyond them it is meaningless."""
     cdef uint64_t power
     cdef double mantissa = 1.0 + split_exp64(x, &power)
     return mantissa * power_of_two64(power)

@@ -2,7 +2,7 @@
 #
 # Each index is read once, into the caller's own tile, so another thread cannot change it after its check.
 
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t
 
 from kernel cimport INT8, INT16, INT32, INT64, TILE, Call, Tensor, attr, fail_with, read
 
@@ -178,10 +178,6 @@ cdef inline void prefetch_item(Upcoming items, int64_t item) noexcept nogil:
     prefetch(<const char*>items.first + item * items.step)
 
 
-cdef inline bint within(int64_t row, int64_t low, int64_t high) noexcept nogil:
-    return <uint64_t>(row - low) < <uint64_t>(high - low)
-
-
 cdef inline void prefetch_row(const char* row, int64_t length) noexcept nogil:
     """Asks for a row's first cache lines and its last. The hardware follows a longer one by itself."""
     prefetch(row)
@@ -191,3 +187,9 @@ cdef inline void prefetch_row(const char* row, int64_t length) noexcept nogil:
     if length > 2 * CACHE_LINE:
         prefetch(row + 2 * CACHE_LINE)
         prefetch(row + 3 * CACHE_LINE)
+
+
+cdef inline void prefetch_all(const void* first, int64_t length) noexcept nogil:
+    cdef int64_t line
+    for line in range((length + CACHE_LINE - 1) // CACHE_LINE):
+        prefetch(<const char*>first + line * CACHE_LINE)

@@ -9,14 +9,14 @@ from libc.string cimport memcpy, memset
 from axes cimport ceil_divide
 from kernel cimport TILE, Tensor
 from ordering cimport BY_VALUE, highest_key, highest_of, ordinal, read_bits, read_keys
-
-cdef extern from *:
-    int lowest_bit "__builtin_ctzll"(unsigned long long bits) noexcept nogil
+from packing cimport MARKED, count_bits, lowest_bit, mark_at_least, pack
 
 cdef enum:
     SMALLEST_BLOCK = 32
     UNBLOCKED = 256  # Blocks do not pay in rows up to this long.
     FEW_KEYS = 96  # Up to here, comparing all pairs in SIMD beats a radix sort.
+    RANKED = 32  # The keys whose ranks are counted together, in registers.
+    THINNING = 3  # Dropping the keys that are out of the running pays once no more than one in this many is left.
 
 cdef struct Selection:
     int64_t length
@@ -30,12 +30,12 @@ cdef inline Selection plan_selection(int64_t length, int64_t k) noexcept nogil:
     """For k from 1 to length."""
     cdef int64_t blocks, block = SMALLEST_BLOCK
     if length // k < 2 * SMALLEST_BLOCK or length <= UNBLOCKED:
-        return Selection(length, k, 0, 0, max(length, 2 * k))
+        return Selection(length, k, 0, 0, max(length + MARKED, 2 * k))
     # Balances the work on the maxima, which falls with the block size, against that on the chosen blocks.
     while block < TILE and block * block < 16 * (length // k):
         block *= 2
     blocks = ceil_divide(length, block)
-    return Selection(length, k, block, blocks, max(blocks, k * (block + 1)))
+    return Selection(length, k, block, blocks, max(blocks, k * (block + 1)) + MARKED)
 
 
 cdef inline ordinal maximum_of(const ordinal* keys, int64_t count) noexcept nogil:
@@ -54,61 +54,68 @@ cdef inline ordinal minimum_of(const ordinal* keys, int64_t count) noexcept nogi
     return minimum
 
 
-cdef inline int64_t count_above(const ordinal* keys, int64_t count, ordinal bound) noexcept nogil:
-    cdef int64_t i, done = 0, total = 0
-    cdef ordinal found  # As wide as a key, so that the lanes match; hence the tiles.
-    while done < count:
-        found = 0
-        for i in range(done, min(done + TILE, count)):
-            found += keys[i] > bound
-        total += found
-        done += TILE
+cdef inline int64_t count_at_least(const ordinal* keys, int64_t count, ordinal bound) noexcept nogil:
+    cdef int64_t first, total = 0
+    for first in range(0, count, 64):
+        total += count_bits(mark_at_least(keys + first, count - first, bound))
     return total
 
 
-cdef inline ordinal cut_of(const ordinal* keys, int64_t count, int64_t k) noexcept nogil:
-    """A bound with at most k keys above it, and at least k above or at it. Bisects, as counting vectorises."""
-    cdef ordinal middle, low = minimum_of(keys, count), high = maximum_of(keys, count)
-    cdef int64_t found, shift = 6  # Most of the range of floats' keys is spent on tiny values, so look high first.
-    while low < high:
-        middle = <ordinal>(high - 1 - <int64_t>((<uint64_t>high - <uint64_t>low - 1) >> shift))
-        shift = 1
-        found = count_above(keys, count, middle)
-        if found == k:
-            return middle
-        low = middle + 1 if found > k else low
-        high = high if found > k else middle
-    return low
-
-
-cdef inline uint64_t mark_at_least(const ordinal* keys, int64_t count, ordinal bound) noexcept nogil:
-    """A bit for each of the first 64 keys, or fewer."""
-    cdef uint64_t[8] flags
-    cdef uint64_t marks = 0
+cdef inline int64_t pad(ordinal* keys, int64_t count) noexcept nogil:
+    """Fills the last word of marks with the lowest key there is, and returns the new count."""
     cdef int64_t i
-    memset(flags, 0, sizeof(flags))
-    for i in range(min(count, 64)):
-        (<uint8_t*>flags)[i] = keys[i] >= bound
-    for i in range(8):
-        marks |= flags[i] * 0x0102040810204080ULL >> 56 << 8 * i  # Gathers the low bits of eight bytes.
-    return marks
+    for i in range(MARKED):
+        keys[count + i] = ~highest_key(<ordinal>0)
+    return (count + MARKED - 1) & -MARKED
+
+
+cdef inline int64_t keep_from(
+    ordinal* keys, int64_t* positions, int64_t count, ordinal cut, int64_t ties
+) noexcept nogil:
+    """Keeps the padded keys above the cut, and the first `ties` at it."""
+    cdef int64_t first, kept = 0
+    cdef uint64_t marks, tied
+    for first in range(0, count, 64):
+        marks = mark_at_least(keys + first, MARKED, <ordinal>(cut + 1)) if cut < highest_key(cut) else 0
+        tied = mark_at_least(keys + first, MARKED, cut) & ~marks if ties else 0
+        while tied and ties:
+            marks, tied, ties = marks | tied & -tied, tied & (tied - 1), ties - 1
+        pack(marks, positions + first, MARKED, positions + kept)
+        kept += pack(marks, keys + first, MARKED, keys + kept)
+    return kept
+
+
+cdef inline ordinal keep_maximum(ordinal* keys, int64_t* positions, int64_t count) noexcept nogil:
+    cdef ordinal maximum = maximum_of(keys, count)
+    cdef int64_t first = 0
+    cdef uint64_t marks = mark_at_least(keys, count, maximum)
+    while not marks:
+        first += MARKED
+        marks = mark_at_least(keys + first, count - first, maximum)
+    keys[0], positions[0] = maximum, positions[first + lowest_bit(marks)]
+    return maximum
 
 
 cdef inline ordinal keep_highest(ordinal* keys, int64_t* positions, int64_t count, int64_t k) noexcept nogil:
-    """Moves the k highest keys and their positions to the front, in order, and returns their cut."""
-    cdef ordinal cut = cut_of(keys, count, k) if k > 1 else maximum_of(keys, count)
-    cdef int64_t i, first = 0, kept = 0, ties = k - count_above(keys, count, cut) if k > 1 else 1
-    cdef uint64_t marks
-    while kept < k:
-        marks = mark_at_least(keys + first, count - first, cut if ties > 0 else <ordinal>(cut + 1))
-        while marks:
-            i, marks = first + lowest_bit(marks), marks & (marks - 1)
-            ties -= keys[i] == cut
-            if keys[i] > cut or ties >= 0:
-                keys[kept], positions[kept] = keys[i], positions[i]
-                kept += 1
-        first += 64
-    return cut
+    """Moves the k highest keys and their positions to the front, in order, and returns a cut that they all reach.
+
+    It bisects for the cut, as counting vectorises. `above` keys exceed `high`, and k or more reach `low`.
+    """
+    if k == 1:
+        return keep_maximum(keys, positions, count)
+    cdef ordinal middle, high = maximum_of(keys, count), low = minimum_of(keys, count)
+    cdef int64_t found, above = 0, shift = 6  # Most of the range of floats' keys is tiny values, so look high first.
+    count = pad(keys, count)
+    while low < high and above < k:
+        middle = <ordinal>(high - <int64_t>((<uint64_t>high - <uint64_t>low - 1) >> shift))
+        shift = 1
+        found = count_at_least(keys, count, middle)
+        if count > 2 * MARKED and k < found <= count // THINNING:
+            count = pad(keys, keep_from(keys, positions, count, <ordinal>(middle - 1), 0))
+        low = middle if found > k else low
+        high, above = high if found > k else middle - 1, above if found > k else found
+    keep_from(keys, positions, count, high, k - above)
+    return high
 
 
 cdef inline void find_maxima(
@@ -165,17 +172,25 @@ cdef inline void select_highest(
 
 
 cdef inline void sort_by_counting(ordinal* keys, int64_t* positions, int64_t count) noexcept nogil:
+    """A key's rank is how many exceed it. Those that tie take the places from there on, in order."""
     cdef ordinal[FEW_KEYS] unsorted, ranks
-    cdef int i, j, padded = (count + 15) & ~15  # Whole vectors.
-    for i in range(padded):
-        unsorted[i], ranks[i] = 0, 0
+    cdef ordinal[RANKED] exceeding
+    cdef uint8_t[FEW_KEYS] ties
+    cdef int64_t i, j, part, place
+    memset(unsorted, 0, sizeof(unsorted))
+    memset(ties, 0, sizeof(ties))
     for i in range(count):
         unsorted[i], positions[count + i] = keys[i], positions[i]
-    for j in range(count):
-        for i in range(padded):
-            ranks[i] += (unsorted[j] > unsorted[i]) | ((unsorted[j] == unsorted[i]) & (j < i))
+    for part in range(ceil_divide(count, RANKED)):
+        memset(exceeding, 0, sizeof(exceeding))
+        for j in range(count):
+            for i in range(RANKED):
+                exceeding[i] += unsorted[j] > unsorted[part * RANKED + i]
+        memcpy(&ranks[part * RANKED], exceeding, sizeof(exceeding))
     for i in range(count):
-        keys[ranks[i]], positions[ranks[i]] = unsorted[i], positions[count + i]
+        place = ranks[i] + ties[ranks[i]]
+        ties[ranks[i]] += 1
+        keys[place], positions[place] = unsorted[i], positions[count + i]
 
 
 cdef inline void sort_by_radix(ordinal* keys, int64_t* positions, int64_t count) noexcept nogil:

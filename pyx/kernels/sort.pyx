@@ -3,13 +3,14 @@
 # NumPy's SIMD loop does the sorting, but on integer keys: they have one sorted order, whatever the algorithm.
 
 cimport numpy as cnp
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
 from axes cimport Layout, around, ceil_divide, too_few_rows
 from kernel cimport TILE, Call, Tensor, attr, kernel, materialize, parallel_for, scratch
 from ordering cimport ASCENDING, highest_key, ordinal, read_keys, write_keys
-from selection cimport count_above
+from packing cimport mark_at_least, pack
+from selection cimport count_at_least
 from widening cimport needs_64_bits
 
 cdef extern from "numpy/arrayobject.h":
@@ -17,29 +18,6 @@ cdef extern from "numpy/arrayobject.h":
     ctypedef struct PyArray_ArrFuncs:
         SortLoop sort[3]
     PyArray_ArrFuncs* PyDataType_GetArrFuncs(cnp.dtype)
-
-# Compilers never choose AVX-512's instruction for packing the lanes that pass a test.
-cdef extern from *:
-    """
-    #ifdef __AVX512F__
-    #include <immintrin.h>
-    #define COMPRESS_BYTES 64
-    #define COMPRESS(bits) { \\
-        __m512i lanes = _mm512_loadu_si512(keys); \\
-        unsigned mask = _mm512_cmpge_epi##bits##_mask(lanes, _mm512_set1_epi##bits(low)) \\
-            & _mm512_cmple_epi##bits##_mask(lanes, _mm512_set1_epi##bits(high)); \\
-        _mm512_storeu_si512(out, _mm512_mask_compress_epi##bits(lanes, mask, lanes)); \\
-        return __builtin_popcount(mask); }
-    static inline int compress_between(const void* keys, int size, int64_t low, int64_t high, void* out) {
-        if (size == 4) COMPRESS(32) else COMPRESS(64)
-    }
-    #else
-    #define COMPRESS_BYTES 0
-    #define compress_between(keys, size, low, high, out) 0
-    #endif
-    """
-    const int COMPRESS_BYTES
-    int compress_between(const void* keys, int size, int64_t low, int64_t high, void* out) noexcept nogil
 
 cnp.import_array()
 cdef SortLoop sort_int32 = PyDataType_GetArrFuncs(cnp.PyArray_DescrFromType(cnp.NPY_INT32)).sort[0]
@@ -58,9 +36,10 @@ cdef struct Sorting:
     bint flip  # Descending order sorts the keys' complements.
     int64_t together  # The rows or columns in one unit of work.
     char* keys  # Each worker's, or the shared row's.
-    # A shared row's part i has the keys above bounds[i], up to bounds[i + 1], and lies from ends[i] to ends[i + 1].
+    # A shared row's part i has the keys from bounds[i] to below the next bound, and lies from ends[i] to ends[i + 1].
+    int parts
     int64_t start
-    int64_t bounds[MOST_PARTS + 1]
+    int64_t bounds[MOST_PARTS]
     int64_t ends[MOST_PARTS + 1]
 
 
@@ -127,31 +106,29 @@ cdef void units_task(void* context, int64_t first, int64_t last, int worker) noe
             sort_columns(job, unit, <int32_t*>job.keys + offset)
 
 
-cdef inline int64_t keep_between(ordinal* keys, int64_t count, ordinal low, ordinal high) noexcept nogil:
-    cdef int64_t i, kept = 0, done = 0, lanes = COMPRESS_BYTES // sizeof(ordinal)
-    cdef ordinal key
-    while 0 < lanes <= count - done:
-        kept += compress_between(keys + done, sizeof(ordinal), low, high, keys + kept)
-        done += lanes
-    for i in range(done, count):
-        key = keys[kept] = keys[i]
-        kept += (low <= key) & (key <= high)
+cdef inline int64_t keep_part(const Sorting* job, int64_t part, ordinal* keys, int64_t count) noexcept nogil:
+    cdef int64_t first, kept = 0
+    cdef uint64_t marks
+    for first in range(0, count, 64):
+        marks = mark_at_least(keys + first, count - first, <ordinal>job.bounds[part])
+        if part + 1 < job.parts:
+            marks &= ~mark_at_least(keys + first, count - first, <ordinal>job.bounds[part + 1])
+        kept += pack(marks, keys + first, count - first, keys + kept)
     return kept
 
 
 cdef void sort_part(const Sorting* job, int64_t part, ordinal* tile) noexcept nogil:
     cdef int64_t i, step, done = 0, found = 0, at = job.ends[part], count = job.ends[part + 1] - at
     cdef ordinal* keys = <ordinal*>job.target.data + job.start + at if job.keys == NULL else <ordinal*>job.keys + at
-    cdef ordinal low = <ordinal>(job.bounds[part] + (part > 0)), high = <ordinal>job.bounds[part + 1]
     while found < count and done < job.layout.length:
         step = min(job.layout.length - done, <int64_t>TILE)
         load(job, job.start + done, step, tile)
         done += step
-        step = min(keep_between(tile, step, low, high), count - found)
+        step = min(keep_part(job, part, tile, step), count - found)
         memcpy(keys + found, tile, step * sizeof(ordinal))
         found += step
     for i in range(found, count):  # Only if another thread changed the input since it was counted.
-        keys[i] = high
+        keys[i] = <ordinal>job.bounds[part]
     sort_keys(job, keys, 1, count)
     store(job, job.start + at, count, keys)
 
@@ -167,35 +144,34 @@ cdef void parts_task(void* context, int64_t first, int64_t last, int worker) noe
             sort_part(job, part, <int32_t*>tile)
 
 
-cdef void split_row(Sorting* job, int parts, ordinal* tile) noexcept nogil:
+cdef void split_row(Sorting* job, ordinal* tile) noexcept nogil:
     """Takes the bounds from a sample, and counts the keys between them."""
     cdef int64_t i, part, step, length = job.layout.length, stride = length // TILE
     for i in range(TILE):
         load(job, job.start + i * stride + i * 7919 % stride, 1, tile + i)  # Jittered, in case the row has a period.
     sort_keys(job, tile, 1, TILE)
     flip_keys(job, tile, TILE)
-    for part in range(1, parts + 1):
-        job.bounds[part] = tile[part * TILE // parts] if part < parts else highest_key(tile[0])
-        job.ends[part] = length
+    for part in range(job.parts):
+        job.bounds[part], job.ends[part + 1] = tile[part * TILE // job.parts], length
     job.bounds[0], job.ends[0] = ~highest_key(tile[0]), 0
     for i in range(ceil_divide(length, TILE)):
         step = min(length - i * TILE, <int64_t>TILE)
         load(job, job.start + i * TILE, step, tile)
-        for part in range(1, parts):
-            job.ends[part] -= count_above(tile, step, <ordinal>job.bounds[part])
+        for part in range(1, job.parts):
+            job.ends[part] -= count_at_least(tile, step, <ordinal>job.bounds[part])
 
 
 cdef void share_rows(Call* call, Sorting* job) noexcept nogil:
-    cdef int parts = min(call.workers, <int>MOST_PARTS)
     cdef int64_t[TILE] tile
     cdef int64_t row
+    job.parts = min(call.workers, <int>MOST_PARTS)
     for row in range(job.layout.outer):
         job.start = row * job.layout.length
         if needs_64_bits(job.source.dtype):
-            split_row(job, parts, &tile[0])
+            split_row(job, &tile[0])
         else:
-            split_row(job, parts, <int32_t*>tile)
-        parallel_for(call, parts_task, job, parts, 1)
+            split_row(job, <int32_t*>tile)
+        parallel_for(call, parts_task, job, job.parts, 1)
 
 
 cdef void run_sort(Call* call) noexcept nogil:

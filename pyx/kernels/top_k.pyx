@@ -16,8 +16,9 @@ ctypedef fused position_t:
 
 cdef enum:
     GRAIN = 32768  # The fewest elements worth a thread.
-    SHORT_ROW = 128  # Rows are ranked side by side, one in each SIMD lane, up to this length
-    FEW_PLACES = TILE // ABREAST  # and this k.
+    SHORT_ROW = 256  # Rows are ranked side by side, one in each SIMD lane, up to this length,
+    FEW_PLACES = TILE // ABREAST  # this k,
+    FEW_STEPS = 1024  # and this product of the two.
 
 cdef struct Ranking:
     const Tensor* source
@@ -180,9 +181,10 @@ cdef void rank(Call* call, Layout layout, int64_t k, const Tensor* values, const
     cdef Selection plan
     cdef int64_t row, grain = GRAIN // max(job.length, 1) + 1
     cdef bint few_rows = too_few_rows(call, job.outer)
+    cdef bint is_small = job.length <= SHORT_ROW and k <= FEW_PLACES and job.length * k <= FEW_STEPS
     if job.indices.size == 0:
         materialize(call, call.inputs[0])  # For the faults of a fused producer.
-    elif job.length <= SHORT_ROW and job.length * job.inner <= TILE and k <= FEW_PLACES and indices.size >= 8 * k:
+    elif is_small and job.length * job.inner <= TILE and indices.size >= 8 * k:
         parallel_for(call, slabs_task, &job, job.outer, ceil_divide(grain, 2 * job.inner * ABREAST) * ABREAST)
     elif job.inner > 1:
         grain = max(grain, min(ceil_divide(job.inner, call.workers), <int64_t>TILE), <int64_t>ABREAST)

@@ -2,7 +2,7 @@
 
 from libc.float cimport FLT_MIN
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport int64_t, uint16_t
+from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
 from axes cimport ceil_divide
@@ -93,7 +93,6 @@ cdef int64_t shortlist(Row* row, int64_t k, real temperature, real* quotients, c
     Returns how many, or 0 where that would not pay.
     """
     cdef double tile[TILE]
-    cdef uint16_t positions[TILE]
     cdef const real* logits
     cdef int64_t i, part, count, kept = 0, previewed = row.classes // (PREVIEW * TILE) + 1
     if not (0 < temperature < INFINITY and row.classes > TILE and 0 < k * PREVIEW * SPARSE * 2 < row.classes):
@@ -107,13 +106,12 @@ cdef int64_t shortlist(Row* row, int64_t k, real temperature, real* quotients, c
         count = min(TILE, row.classes - part * TILE)
         logits = <const real*>read_classes(row, part * TILE, count, tile)
         row.tile_sums[part] = peak_of(row, <const char*>logits, count)
-        count = find_between(logits, count, low, <real>INFINITY, positions) if row.tile_sums[part] >= low else 0
-        if kept + count > row.classes // SPARSE:
+        if row.tile_sums[part] >= low:
+            kept += keep_labelled(logits, NULL, part * TILE, count, low, quotients + kept, shelves.labels + kept)
+        if kept > min(row.classes // SPARSE, row.classes - TILE):  # The next tile may add all of its own.
             return 0
-        for i in range(count):
-            quotients[kept + i] = logits[positions[i]] / temperature
-            shelves.labels[kept + i] = part * TILE + positions[i]
-        kept += count
+    for i in range(kept):
+        quotients[i] /= temperature
     return kept if kept >= k else 0
 
 

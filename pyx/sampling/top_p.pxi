@@ -3,12 +3,12 @@
 
 from cython cimport floating
 from libc.math cimport INFINITY, NAN, nextafterf
-from libc.stdint cimport int64_t, uint16_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
 from axes cimport ceil_divide
 from exponential cimport log64
-from kernel cimport TILE
+from packing cimport mark_at_least, pack
 
 cdef enum:
     MOST_ROUGH_CLASSES = 1 << 21  # Beyond this, rough weights too seldom settle the cut.
@@ -52,14 +52,13 @@ cdef double mass_between(
 cdef inline int64_t keep_between(
     const real* values, floating* weights, int64_t count, real low, real high, real* kept_values
 ) noexcept nogil:
-    cdef uint16_t positions[TILE]
-    cdef int64_t i, tile, found, kept = 0
-    for tile in range(ceil_divide(count, TILE)):
-        found = find_between(values + tile * TILE, min(TILE, count - tile * TILE), low, high, positions)
-        for i in range(found):
-            kept_values[kept + i] = values[tile * TILE + positions[i]]
-            weights[kept + i] = weights[tile * TILE + positions[i]]
-        kept += found
+    cdef int64_t first, left, kept = 0
+    cdef uint64_t marks
+    for first in range(0, count, 64):
+        left = count - first
+        marks = mark_at_least(values + first, left, low) & ~mark_at_least(values + first, left, high)
+        pack(marks, weights + first, left, weights + kept)
+        kept += pack(marks, values + first, left, kept_values + kept)
     return kept
 
 

@@ -4,7 +4,7 @@ from cython cimport floating
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from indices cimport CACHE_LINE, ROWS_AHEAD, UNROLL, Upcoming, prefetch, prefetch_item, prefetch_row
+from indices cimport CACHE_LINE, ROWS_AHEAD, UNROLL, Upcoming, prefetch, prefetch_all, prefetch_item, prefetch_row
 from kernel cimport FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT16, UINT32, UINT64, VECTOR_BYTES, Dtype
 
 # A function that returns `flattened` has all its calls inlined, so each constant argument gets a loop of its own.
@@ -151,23 +151,40 @@ cdef inline void combine_chunk(
         results[lane] = combined(operation, totals[lane], values[lane] * scale, &unused)
 
 
+cdef inline void combine_in_chunks(
+    Operation operation, Cell* totals, const Cell* values, Cell scale, int64_t width, int chunk
+) noexcept nogil:
+    """For a row that fills a constant `chunk` of bytes, the largest that it can. The last may overlap the one before."""
+    cdef int64_t column = 0, lanes = chunk // sizeof(Cell), last = width - lanes
+    cdef Cell[CACHE_LINE] results, last_results
+    combine_chunk(operation, totals + last, values + last, scale, last_results, lanes)
+    while column < last:
+        combine_chunk(operation, totals + column, values + column, scale, results, lanes)
+        memcpy(totals + column, results, chunk)
+        column += lanes
+        if chunk < VECTOR_BYTES:
+            break
+    memcpy(totals + last, last_results, chunk)
+
+
+cdef inline int chunk_for(int64_t length) noexcept nogil:
+    """The largest vector that a row of this many bytes fills."""
+    length = min(length, VECTOR_BYTES)
+    return 64 if length >= 64 else 32 if length >= 32 else 16 if length >= 16 else 8 if length >= 8 else 0
+
+
 cdef inline void prefetch_rest(const char* row, int64_t length) noexcept nogil:
     """The hardware is too slow to pick up a row of a few kilobytes."""
-    cdef int64_t line
-    for line in range(<int64_t>WIDE_ROW // CACHE_LINE, min(length, <int64_t>BYTES_AHEAD) // CACHE_LINE):
-        prefetch(row + line * CACHE_LINE)
+    prefetch_all(row + WIDE_ROW, min(length, <int64_t>BYTES_AHEAD) - WIDE_ROW)
 
 
 cdef inline int64_t combine_rows(Operation operation, Cell* totals, const Updates* updates, int chunk) noexcept nogil:
-    """A constant `chunk` of bytes, if not 0, is one vector. The last one of a row may overlap the one before."""
     cdef const Cell* values = <const Cell*>updates.values
     cdef const int64_t* rows = updates.rows
     cdef const int64_t* picks = updates.picks
     cdef int64_t k, column, count = updates.count, stride = updates.stride, width = updates.width
-    cdef int64_t lanes = chunk // sizeof(Cell), last = width - lanes
     cdef int64_t length = chunk if 0 < chunk < VECTOR_BYTES else width * sizeof(Cell)
     cdef int64_t ahead = BYTES_AHEAD // max(length, <int64_t>WIDE_ROW + CACHE_LINE) + 1
-    cdef Cell[CACHE_LINE] results, last_results
     cdef const Cell* source
     cdef Cell* target
     cdef Cell scale, overflows = 0
@@ -180,25 +197,19 @@ cdef inline int64_t combine_rows(Operation operation, Cell* totals, const Update
         target = totals + rows[k] * stride
         source = values + picks[k] * stride
         scale = (<const Cell*>updates.scales)[updates.positions[k]] if operation == ADD_SCALED else 1
-        if chunk == 0:
-            for column in range(width):
-                target[column] = combined(operation, target[column], source[column] * scale, &overflows)
-            if top_bit(overflows):
-                return k
+        if chunk:
+            combine_in_chunks(operation, target, source, scale, width, chunk)
             continue
-        combine_chunk(operation, target + last, source + last, scale, last_results, lanes)
-        column = 0
-        while column < last:
-            combine_chunk(operation, target + column, source + column, scale, results, lanes)
-            memcpy(target + column, results, chunk)
-            column += lanes
-        memcpy(target + last, last_results, chunk)
+        for column in range(width):
+            target[column] = combined(operation, target[column], source[column] * scale, &overflows)
+        if top_bit(overflows):
+            return k
     return NO_OVERFLOW
 
 
 cdef inline int64_t combine_by_width(Operation operation, Cell* totals, const Updates* updates) noexcept nogil:
     """For a constant `operation`. Short rows take half the time in chunks as in the compiler's general loop."""
-    cdef int64_t length = updates.width * sizeof(Cell)
+    cdef int chunk = chunk_for(updates.width * sizeof(Cell))
     if updates.stride == 1 and operation != ADD_SCALED:
         if Cell in floating:
             if operation == ADD and add_repeats(totals, updates):
@@ -206,13 +217,13 @@ cdef inline int64_t combine_by_width(Operation operation, Cell* totals, const Up
         return combine_scalars(operation, totals, updates)
     # Comparisons and overflow checks do not vectorise in chunks.
     if operation == ASSIGN or Cell in floating and operation <= MULTIPLY:
-        if VECTOR_BYTES >= 64 and length >= 64:
+        if chunk == 64:
             return combine_rows(operation, totals, updates, 64)
-        if VECTOR_BYTES >= 32 and length >= 32:
+        if chunk == 32:
             return combine_rows(operation, totals, updates, 32)
-        if length >= 16:
+        if chunk == 16:
             return combine_rows(operation, totals, updates, 16)
-        if length >= 8:
+        if chunk == 8:
             return combine_rows(operation, totals, updates, 8)
     return combine_rows(operation, totals, updates, 0)
 

@@ -7,6 +7,7 @@ from libc.stdint cimport int64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
+from filling cimport MOVE_GRAIN
 from halves cimport read_widened
 from indices cimport CACHE_LINE, ROW_COST, locate
 from kernel cimport TILE, Call, Lookup, Tensor, parallel_for, read, scratch
@@ -64,9 +65,10 @@ cdef void balance(Scatter* job, int64_t parts, int64_t wanted_samples) noexcept 
 
 cdef void sweep_round(Scatter* job, int64_t parts) noexcept nogil:
     cdef Call* call = job.indices.call
-    cdef int64_t count = job.items.stop - job.items.start, per_batch = job.indices.per_batch
+    cdef int64_t batch_cost, count = job.items.stop - job.items.start, per_batch = job.indices.per_batch
     if per_batch < job.indices.count:
-        parallel_for(call, sweep_batches, job, count // per_batch, SPLIT_BYTES // ROW_COST // per_batch + 1)
+        batch_cost = ROW_COST * per_batch + job.indices.limits[0] * job.itemsize
+        parallel_for(call, sweep_batches, job, count // per_batch, SPLIT_BYTES // batch_cost + 1)
     elif parts > 1 and job.width * job.itemsize >= parts * COLUMN_BYTES:
         initialize_all(job)
         parallel_for(call, sweep_columns, job, job.width, (job.width // parts + CACHE_LINE) & -CACHE_LINE)
@@ -114,22 +116,32 @@ cdef void accept_offer(Scatter* job, const Lookup* lookup) noexcept nogil:
         job.operation = job.operation if lookup.scales == NULL else ADD_SCALED
 
 
+cdef inline int64_t parts_for(const Call* call, int64_t shares) noexcept nogil:
+    return max(min(shares, <int64_t>call.workers, <int64_t>MAX_PARTS), 1)
+
+
 cdef void scatter(Scatter* job) noexcept nogil:
     cdef Call* call = job.indices.call
     cdef const Tensor* source = call.inputs[job.port]
     cdef int64_t count = job.indices.count, row_bytes = job.width * job.itemsize
     cdef int64_t shares = count * (row_bytes + ROW_COST) // SPLIT_BYTES
-    cdef int64_t parts = max(min(shares, <int64_t>call.workers, <int64_t>MAX_PARTS), 1)
+    cdef int64_t part, parts = parts_for(call, shares)
     if row_bytes < ROW_COST and job.row_count * row_bytes <= CACHED_BYTES:
         parts = 1
-    # Each of two threads would fetch nearly all of such short rows from memory, to use half of them.
     if parts == 2 and job.values != NULL and not job.widens and row_bytes <= 2 * CACHE_LINE:
-        parts = 1 if job.row_count * row_bytes <= L3_BYTES < count * row_bytes else 2
-    balance(job, parts, 4 * shares)
-    # A thread that sets its own totals then has them in its cache. But when setting them is most of the work,
-    # it is better shared evenly.
-    if job.row_count > 4 * count:
-        initialize_all(job)
+        # Each of two threads would fetch nearly all of such short rows from memory, to use half of them.
+        if job.row_count * row_bytes <= L3_BYTES < count * row_bytes:
+            parts = 1
+        # Picking out half of the rows takes as long as adding the other half directly.
+        if may_add_directly(job) and 1 < job.width and row_bytes <= CACHE_LINE and job.row_count <= count // 2:
+            parts = 1
+    # A thread sets its own totals, and then has them in its cache. When that is most of the work, it decides the parts.
+    if job.initial != NULL and job.row_count > 4 * count:
+        parts = parts_for(call, job.row_count * row_bytes // MOVE_GRAIN)
+        for part in range(parts + 1):
+            job.bounds[part] = job.row_count // parts * part if part < parts else job.row_count
+    else:
+        balance(job, parts, 4 * shares)
     if job.values == NULL and source.size > 0:
         accept_offer(job, &source.producer.lookup)
     if source.size > 0 and (job.values == NULL or job.widens):

@@ -1,15 +1,16 @@
 # Describes a scatter, and applies a range of its updates, in input order, to a part of its totals.
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from filling cimport MOVE_GRAIN, fill_items
 from halves cimport is_half
-from indices cimport ROWS_AHEAD, Indices, locate, product, upcoming, within
+from indices cimport ROWS_AHEAD, Indices, locate, product, upcoming
 from kernel cimport (
     BOOL, COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, TILE, UINT8, UINT16, UINT32, UINT64, Dtype, Lookup, Tensor, fail,
     parallel_for,
 )
+from packing cimport mark_at_least, pack
 
 cdef enum:
     L2_BYTES = 1 << 20
@@ -104,13 +105,14 @@ cdef void apply(
 
 
 cdef inline int64_t keep_owned(int64_t* rows, int64_t* picks, int64_t count, Range owned) noexcept nogil:
-    """Packs the owned rows together, and notes where each was. A branch here could not be predicted."""
-    cdef int64_t i, row, kept = 0
-    for i in range(count):
-        row = rows[i]
-        rows[kept] = row
-        picks[kept] = i
-        kept += within(row, owned.start, owned.stop)
+    """Packs the owned rows together, and notes where each was."""
+    cdef int64_t i, left, kept = 0
+    cdef uint64_t marks
+    for i in range(0, count, 64):
+        left = count - i
+        marks = mark_at_least(rows + i, left, owned.start) & ~mark_at_least(rows + i, left, owned.stop)
+        pack(marks, &IN_ORDER[i], left, picks + kept)
+        kept += pack(marks, rows + i, left, rows + kept)
     for i in range(ROWS_AHEAD):
         picks[kept + i] = count + i
     return kept
@@ -119,19 +121,19 @@ cdef inline int64_t keep_owned(int64_t* rows, int64_t* picks, int64_t count, Ran
 cdef void sweep(const Scatter* job, Range items, Range owned, Range columns) noexcept nogil:
     cdef int64_t[TILE + ROWS_AHEAD] rows, kept
     cdef const int64_t* picks
-    cdef int64_t count, start = items.start
+    cdef int64_t count
     cdef bint owns_all = owned.stop - owned.start >= job.row_count
-    while start < items.stop:
-        if owns_all:
-            start += add_directly(job, start, items.stop - start)
-        count, picks = min(items.stop - start, <int64_t>TILE), IN_ORDER
-        if not locate(&job.indices, start, count, rows) or not owns_all:
+    while items.start < items.stop:
+        if owns_all and may_add_directly(job):
+            add_directly(job, &items)
+        count, picks = min(items.stop - items.start, <int64_t>TILE), IN_ORDER
+        if not locate(&job.indices, items.start, count, rows) or not owns_all:
             count = keep_owned(rows, kept, count, owned)
             picks = kept
         memset(rows + count, 0, ROWS_AHEAD * sizeof(int64_t))
         if job.width > 0 and count > 0:
-            apply(job, start, rows, picks, count, columns)
-        start += TILE
+            apply(job, items.start, rows, picks, count, columns)
+        items.start += TILE
 
 
 cdef void initialize(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
