@@ -20,6 +20,8 @@ cdef struct Pool:
     int64_t is_busy
     int64_t sleepers
     int64_t caller_sleeps
+    int64_t last_seen  # When a helper last showed that it has a core.
+    int64_t caller_cpu
     int helpers
     pthread_mutex_t mutex
     pthread_cond_t posted
@@ -61,14 +63,17 @@ cdef inline bint is_awaited(int worker) noexcept nogil:
 
 
 cdef void wait(int worker, pthread_cond_t* event, int64_t* sleepers) noexcept nogil:
-    cdef int64_t deadline = 0, spins = 0
+    cdef int64_t now, deadline = 0, spins = 0
     while not is_awaited(worker):
         spin_hint()
+        if worker and spins % 64 == 0:
+            atomic_set(&pool.last_seen, nanoseconds())
         spins += 1
         if spins % 64 == 0:
             sched_yield()  # In case the thread that we wait for needs this core.
-            deadline = deadline or nanoseconds() + SPIN_NANOSECONDS
-            if nanoseconds() > deadline:
+            now = nanoseconds()
+            deadline = deadline or now + SPIN_NANOSECONDS
+            if now > deadline:
                 pthread_mutex_lock(&pool.mutex)
                 atomic_add(sleepers, 1)
                 if not is_awaited(worker):
@@ -78,9 +83,23 @@ cdef void wait(int worker, pthread_cond_t* event, int64_t* sleepers) noexcept no
                 deadline = 0 if worker < thread_count else deadline
 
 
+cdef void leave_callers_cpu() noexcept nogil:
+    """Linux may wake a helper there and leave it for tens of milliseconds, while another CPU idles."""
+    cdef cpu_set_t allowed, others
+    cdef int cpu = sched_getcpu()
+    if cpu != atomic_get(&pool.caller_cpu) or sched_getaffinity(0, sizeof(allowed), &allowed) != 0:
+        return
+    if pool.helpers < CPU_COUNT(&allowed):
+        others = allowed
+        CPU_CLR(cpu, &others)
+        sched_setaffinity(0, sizeof(others), &others)
+        sched_setaffinity(0, sizeof(allowed), &allowed)
+
+
 cdef void* serve(void* worker) noexcept nogil:
     while True:
         wait(<int><size_t>worker, &pool.posted, &pool.sleepers)
+        leave_callers_cpu()
         work(<int><size_t>worker)
 
 
@@ -96,13 +115,21 @@ cdef void start_helpers(int count) noexcept nogil:
     pthread_attr_destroy(&options)
 
 
+cdef inline bint helpers_are_starved() noexcept nogil:
+    """Whether they are awake, but other processes have their cores."""
+    if pool.helpers == 0 or atomic_get(&pool.sleepers):
+        return False
+    return nanoseconds() - atomic_get(&pool.last_seen) > SPIN_NANOSECONDS
+
+
 cdef void run_in_pool(int workers, Task task, void* context, int64_t total, int64_t grain) noexcept nogil:
-    if not atomic_swap_if(&pool.is_busy, False, True):
+    # A job with one part for each thread may read all its input for each, so a lone thread had better take it whole.
+    if total <= workers and helpers_are_starved() or not atomic_swap_if(&pool.is_busy, False, True):
         task(context, 0, total, 0)
         return
     if pool.helpers < workers - 1:
         start_helpers(workers - 1)
-    grain = max(grain, 1)
+    grain, pool.caller_cpu = max(grain, 1), sched_getcpu()
     pool.task, pool.context, pool.total = task, context, total
     pool.chunk = grain * ((total - 1) // grain // (workers * CHUNKS_PER_THREAD) + 1)
     pool.unfinished = (total - 1) // pool.chunk + 1

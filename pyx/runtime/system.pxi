@@ -58,6 +58,13 @@ cdef extern from * nogil:
     bint product_overflows "__builtin_mul_overflow" (int64_t left, int64_t right, int64_t* product)
     void spin_hint()
     int sched_yield()
+    int sched_getcpu()
+    ctypedef struct cpu_set_t:
+        pass
+    int sched_getaffinity(int thread, size_t size, cpu_set_t* cpus)
+    int sched_setaffinity(int thread, size_t size, const cpu_set_t* cpus)
+    int CPU_COUNT(const cpu_set_t* cpus)
+    void CPU_CLR(int cpu, cpu_set_t* cpus)
     bint has_avx2()
     bint has_avx512()
     int posix_memalign(void** memory, size_t alignment, size_t size)
