@@ -13,6 +13,7 @@ from setuptools.command.build_ext import build_ext
 # Contraction into FMAs would make the bits depend on the SIMD level. Without errno and traps, which no
 # kernel reads, square roots and float selects vectorise.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-fwrapv"]
+FLAGS += ["--param=inline-unit-growth=200"]  # By default GCC stops inlining halfway through a large module.
 FLAGS += os.environ.get("GRAPHOP_CFLAGS", "").split()  # Unlike CFLAGS, these come last and so win.
 LEVELS: dict[str, list[str]] = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):

@@ -41,7 +41,8 @@ cdef inline int term_size(Fold fold) noexcept nogil:
 
 cdef inline Fold of_totals(Fold fold) noexcept nogil:
     """The fold whose terms are this one's totals."""
-    return Fold(KEYS if fold.terms == KEYS else <Terms>(fold.terms | 1), fold.identity, Keying(0, 0, 0))
+    fold.terms, fold.keying = KEYS if fold.terms == KEYS else <Terms>(fold.terms | 1), Keying(0, 0, 0)
+    return fold
 
 
 cdef inline int total_size(Fold fold) noexcept nogil:

@@ -80,10 +80,10 @@ cdef inline void widen_halves(Dtype dtype, const uint16_t* halves, int64_t count
         for i in range(count):
             floats[i] = widen_bfloat16(halves[i])
         return
-    while 0 < F16C_LANES <= count - done:
+    while done < count & -F16C_LANES:
         f16c_widen(halves + done, floats + done)
         done += F16C_LANES
-    for i in range(done, count):
+    for i in range(count & -F16C_LANES, count):
         floats[i] = widen_float16(halves[i])
 
 
@@ -93,10 +93,10 @@ cdef inline void round_to_halves(Dtype dtype, const float* floats, int64_t count
         for i in range(count):
             halves[i] = round_to_bfloat16(floats[i])
         return
-    while 0 < F16C_LANES <= count - done:
+    while done < count & -F16C_LANES:
         f16c_round(floats + done, halves + done)
         done += F16C_LANES
-    for i in range(done, count):
+    for i in range(count & -F16C_LANES, count):
         halves[i] = round_to_float16(floats[i])
 
 

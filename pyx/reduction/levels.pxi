@@ -189,7 +189,9 @@ cdef void fold_task(void* context, int64_t first, int64_t last, int worker) noex
 
 cdef bint fold_level(Reduction* job, Fold fold, const Tensor* source, int64_t length) noexcept nogil:
     """Returns False if memory ran out."""
-    cdef Level level = Level(job, fold, source, length, max(ceil_divide(length, BLOCK), 1), 0, job.inner, 1, NULL)
+    cdef Level level
+    level.job, level.fold, level.source, level.length, level.partials = job, fold, source, length, NULL
+    level.blocks, level.slabs, level.strip, level.strips = max(ceil_divide(length, BLOCK), 1), 0, job.inner, 1
     cdef int64_t units = job.outer * level.blocks, cost = max(min(length, <int64_t>BLOCK), 1)
     cdef Tensor partials
     if cost * job.inner <= TILE // 2 and (job.inner == 1 or length <= SEQUENTIAL):
@@ -216,10 +218,10 @@ cdef bint fold_all(Reduction* job, Terms terms, Finish finish) noexcept nogil:
     """Takes the kind of 32-bit terms, and widens it if the source needs that."""
     cdef Dtype dtype = job.source.dtype
     cdef bint is_wide = needs_64_bits(dtype)
-    cdef int64_t identity = 0
+    cdef Fold fold
+    fold.terms, fold.identity = <Terms>(terms | is_wide), 0
     if terms == KEYS:
         job.keying = keying_for(dtype, job.order, <int64_t>0) if is_wide else keying_for(dtype, job.order, <int32_t>0)
-        identity = lowest_key(job.source, job.order) - job.keying.nans
-    job.finish = finish
-    cdef Fold fold = Fold(<Terms>(terms | is_wide), identity, job.keying)
+        fold.identity = lowest_key(job.source, job.order) - job.keying.nans
+    job.finish, fold.keying = finish, job.keying
     return fold_level(job, fold, job.source, job.length)

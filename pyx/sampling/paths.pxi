@@ -14,7 +14,9 @@ cdef enum:
 cdef inline bint suits_estimate(const Row* row, double error) noexcept nogil:
     """It must also be likely to settle all the draws. The mean of 2u(1 - u) is a third."""
     cdef double doubts = 2 * (summing_error(row, 0.5) + error / 3) * row.classes * row.job.samples
-    return row.classes >= max(FEWEST_CLASSES, CLASSES_PER_GROUPED_DRAW * row.job.samples) and 0 < doubts < 0.5
+    # For a lone draw, a fine estimate costs a sixth of the cdf, so it is worth trying against longer odds.
+    cdef double most_doubts = 2 if row.job.samples == 1 and error == FINE_ERROR else 0.5
+    return row.classes >= max(FEWEST_CLASSES, CLASSES_PER_GROUPED_DRAW * row.job.samples) and 0 < doubts < most_doubts
 
 
 cdef inline bint suits_groups(int64_t classes, int64_t samples) noexcept nogil:

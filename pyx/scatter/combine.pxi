@@ -4,6 +4,8 @@ from cython cimport floating
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
+from exponential cimport bits_of_double, double_from
+from halves cimport bits_of, float_from
 from indices cimport CACHE_LINE, ROWS_AHEAD, UNROLL, Upcoming, prefetch, prefetch_all, prefetch_item, prefetch_row
 from kernel cimport FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT16, UINT32, UINT64, VECTOR_BYTES, Dtype
 
@@ -69,15 +71,24 @@ ctypedef fused Cell:
 cdef int64_t[TILE + ROWS_AHEAD] IN_ORDER = list(range(TILE + ROWS_AHEAD))
 
 
-cdef inline Cell extreme(Cell kept, Cell other, bint is_max) noexcept nogil:
-    """`kept` on a tie, and NaN if either is."""
-    cdef Cell best = other if (kept < other if is_max else other < kept) else kept
+cdef inline Cell extreme(Cell kept, Cell other, bint is_max, bint in_chunk) noexcept nogil:
+    """`kept` on a tie, and NaN if either is. Outside a loop, gcc vectorises a choice of floats only as a mask."""
+    cdef bint wins = kept < other if is_max else other < kept
+    cdef Cell best = other if wins else kept
+    cdef uint32_t short_mask
+    cdef uint64_t mask
+    if Cell is float and in_chunk:
+        short_mask = -<uint32_t>(wins | (other != other))
+        return float_from(bits_of(kept) & ~short_mask | bits_of(other) & short_mask)
+    if Cell is double and in_chunk:
+        mask = -<uint64_t>(wins | (other != other))
+        return double_from(bits_of_double(kept) & ~mask | bits_of_double(other) & mask)
     if Cell in floating:
         best = other if other != other else best
     return best
 
 
-cdef inline Cell combined(Operation operation, Cell total, Cell value, Cell* overflows) noexcept nogil:
+cdef inline Cell combined(Operation operation, Cell total, Cell value, Cell* overflows, bint in_chunk) noexcept nogil:
     """Sets the top bit of `overflows` if an integer result does not fit. Unlike a branch, that vectorises."""
     cdef Cell result = value
     if operation == ADD or operation == ADD_SCALED:
@@ -98,9 +109,9 @@ cdef inline Cell combined(Operation operation, Cell total, Cell value, Cell* ove
         else:
             overflows[0] |= -multiplication_overflows(total, value, &result)
     elif operation == FIRST_MIN or operation == FIRST_MAX:
-        result = extreme(total, value, operation == FIRST_MAX)
+        result = extreme(total, value, operation == FIRST_MAX, in_chunk)
     elif operation == LAST_MIN or operation == LAST_MAX:
-        result = extreme(value, total, operation == LAST_MAX)
+        result = extreme(value, total, operation == LAST_MAX, in_chunk)
     return result
 
 
@@ -125,7 +136,7 @@ cdef inline int64_t combine_scalars(Operation operation, Cell* totals, const Upd
         for lane in range(UNROLL):
             if is_large:
                 prefetch(totals + rows[k + ROWS_AHEAD])
-            totals[rows[k]] = combined(operation, totals[rows[k]], values[picks[k]], &overflows)
+            totals[rows[k]] = combined(operation, totals[rows[k]], values[picks[k]], &overflows, False)
             if top_bit(overflows):
                 return k
             k += 1
@@ -143,28 +154,37 @@ cdef inline void count_scalars(Operation operation, Cell* totals, const Updates*
 
 
 cdef inline void combine_chunk(
-    Operation operation, const Cell* totals, const Cell* values, Cell scale, Cell* results, int lanes
+    Operation operation, const Cell* totals, const Cell* values, Cell scale, Cell* results, Cell* overflows, int lanes
 ) noexcept nogil:
-    cdef Cell unused = 0
     cdef int lane
     for lane in range(lanes):
-        results[lane] = combined(operation, totals[lane], values[lane] * scale, &unused)
+        results[lane] = combined(operation, totals[lane], values[lane] * scale, &overflows[lane], True)
 
 
-cdef inline void combine_in_chunks(
+cdef inline bint combine_in_chunks(
     Operation operation, Cell* totals, const Cell* values, Cell scale, int64_t width, int chunk
 ) noexcept nogil:
-    """For a row that fills a constant `chunk` of bytes, the largest that it can. The last may overlap the one before."""
-    cdef int64_t column = 0, lanes = chunk // sizeof(Cell), last = width - lanes
-    cdef Cell[CACHE_LINE] results, last_results
-    combine_chunk(operation, totals + last, values + last, scale, last_results, lanes)
+    """For a row that fills a constant `chunk` of bytes, the largest that it can. The last may overlap the one before.
+
+    Returns whether an integer did not fit.
+    """
+    cdef int64_t lane, column = 0, lanes = chunk // sizeof(Cell), last = width - lanes
+    cdef Cell[CACHE_LINE] results, last_results, overflows
+    cdef uint64_t word, flags = 0, top_bits = 0x8000000000000000ULL if sizeof(Cell) == 8 else 0x8000000080000000ULL
+    for lane in range(lanes):
+        overflows[lane] = 0
+    combine_chunk(operation, totals + last, values + last, scale, last_results, overflows, lanes)
     while column < last:
-        combine_chunk(operation, totals + column, values + column, scale, results, lanes)
+        combine_chunk(operation, totals + column, values + column, scale, results, overflows, lanes)
         memcpy(totals + column, results, chunk)
         column += lanes
         if chunk < VECTOR_BYTES:
             break
     memcpy(totals + last, last_results, chunk)
+    for lane in range(chunk // 8):
+        memcpy(&word, <char*>overflows + 8 * lane, 8)
+        flags |= word
+    return flags & top_bits != 0
 
 
 cdef inline int chunk_for(int64_t length) noexcept nogil:
@@ -198,10 +218,11 @@ cdef inline int64_t combine_rows(Operation operation, Cell* totals, const Update
         source = values + picks[k] * stride
         scale = (<const Cell*>updates.scales)[updates.positions[k]] if operation == ADD_SCALED else 1
         if chunk:
-            combine_in_chunks(operation, target, source, scale, width, chunk)
+            if combine_in_chunks(operation, target, source, scale, width, chunk):
+                return k
             continue
         for column in range(width):
-            target[column] = combined(operation, target[column], source[column] * scale, &overflows)
+            target[column] = combined(operation, target[column], source[column] * scale, &overflows, False)
         if top_bit(overflows):
             return k
     return NO_OVERFLOW
@@ -215,8 +236,9 @@ cdef inline int64_t combine_by_width(Operation operation, Cell* totals, const Up
             if operation == ADD and add_repeats(totals, updates):
                 return NO_OVERFLOW
         return combine_scalars(operation, totals, updates)
-    # Comparisons and overflow checks do not vectorise in chunks.
-    if operation == ASSIGN or Cell in floating and operation <= MULTIPLY:
+    # Comparisons and overflow checks gain only on rows shorter than a vector.
+    cdef bint is_plain = operation == ASSIGN or Cell in floating and operation <= MULTIPLY
+    if is_plain or chunk < VECTOR_BYTES and sizeof(Cell) >= 4 and operation != MULTIPLY:
         if chunk == 64:
             return combine_rows(operation, totals, updates, 64)
         if chunk == 32:

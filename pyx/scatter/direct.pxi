@@ -37,7 +37,10 @@ cdef inline int64_t add_in_range(
             row = rows[lane]
             if row >= limit:
                 return rows - first + lane
-            total = combined(ADD, totals[row], values[lane], &overflows) if operation == ADD else totals[row] + 1
+            if operation == ADD:
+                total = combined(ADD, totals[row], values[lane], &overflows, False)
+            else:
+                total = totals[row] + 1
             if top_bit(overflows):
                 return rows - first + lane
             totals[row] = total
