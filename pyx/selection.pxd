@@ -217,7 +217,7 @@ cdef inline void sort_by_radix(ordinal* keys, int64_t* positions, int64_t count)
 
 cdef inline void sort_highest_first(ordinal* keys, int64_t* positions, int64_t count) noexcept nogil:
     """A stable sort. Both arrays have room for twice `count`."""
-    if count <= FEW_KEYS:
-        sort_by_counting(keys, positions, count)
-    else:
+    if count > FEW_KEYS:
         sort_by_radix(keys, positions, count)
+    elif count > 1:
+        sort_by_counting(keys, positions, count)

@@ -23,8 +23,9 @@ cdef struct Borrowed:
 cdef struct Product:
     const Call* call
     Borrowed borrowed
+    bint is_regular  # Neither batch is broadcast, so that the loop can step through them by itself.
     char* operands[3]
-    cnp.npy_intp sizes[4]  # Matrices, rows, terms and columns.
+    int64_t rows, terms, columns
     cnp.npy_intp steps[9]  # In bytes: between the matrices of each operand, then along each one's two axes.
 
 cdef Borrowed LOOPS[COMPLEX128 + 1]
@@ -53,13 +54,15 @@ cdef void multiply(void* context, int64_t start, int64_t stop, int worker) noexc
     cdef const Product* product = <const Product*>context
     cdef const Tensor* y = product.call.outputs[0]
     cdef char* operands[3]
-    cdef int64_t matrix
+    cdef cnp.npy_intp[4] sizes
     cdef int i
-    for matrix in range(start, stop):
+    sizes[:] = [stop - start if product.is_regular else 1, product.rows, product.terms, product.columns]
+    while start < stop:
         for i in range(2):
-            operands[i] = product.operands[i] + broadcast_matrix(product.call.inputs[i], y, matrix) * product.steps[i]
-        operands[2] = product.operands[2] + matrix * product.steps[2]
-        product.borrowed.loop(operands, product.sizes, product.steps, product.borrowed.data)
+            operands[i] = product.operands[i] + broadcast_matrix(product.call.inputs[i], y, start) * product.steps[i]
+        operands[2] = product.operands[2] + start * product.steps[2]
+        product.borrowed.loop(operands, sizes, product.steps, product.borrowed.data)
+        start += sizes[0]
 
 
 cdef bint add_operand(Call* call, Product* product, int place, const Tensor* x, bint is_transposed) noexcept nogil:
@@ -90,14 +93,16 @@ cdef void matmul(Call* call) noexcept nogil:
     ):
         return
     product.call, product.borrowed = call, LOOPS[<int>(FLOAT32 if is_half(y.dtype) else y.dtype)]
-    product.sizes[:] = [1, rows, terms, columns]
+    product.rows, product.terms, product.columns = rows, terms, columns
+    cdef int64_t matrices = y.size // (rows * columns)
+    product.is_regular = a.size == matrices * rows * terms and b.size == matrices * terms * columns
     if is_half(y.dtype):
         widen_halves(y.dtype, <uint16_t*>a.data, a.size, <float*>product.operands[0])
         widen_halves(y.dtype, <uint16_t*>b.data, b.size, <float*>product.operands[1])
     if work > LARGEST_SERIAL:
-        multiply(&product, 0, y.size // (rows * columns), 0)
+        multiply(&product, 0, matrices, 0)
     else:
-        parallel_for(call, multiply, &product, y.size // (rows * columns), GRAIN // (<int64_t>work + LOOP_OVERHEAD) + 1)
+        parallel_for(call, multiply, &product, matrices, GRAIN // (<int64_t>work + LOOP_OVERHEAD) + 1)
     if is_half(y.dtype):
         round_to_halves(y.dtype, <float*>product.operands[2], y.size, <uint16_t*>y.data)
 

@@ -39,11 +39,11 @@ cdef void cut_below(Row* row, real* values, real floor, int64_t* labels) noexcep
     Classes that weigh nothing leave the cdf as it is, so dropping them changes no draw.
     """
     cdef int64_t i, count = row.classes
-    cdef uint32_t survivors = 0  # Only a guide, so it may wrap.
+    cdef uint32_t survivors = 0  # If it wraps, it is too low, which only costs time.
     for i in range(count):
         survivors += values[i] >= floor
     if survivors > count // SPARSE:
-        for i in range(count):
+        for i in range(count if survivors < count else 0):
             values[i] = values[i] if values[i] >= floor else <real>-INFINITY
         return
     cdef int64_t kept = keep_labelled(values, row.labels, 0, count, floor, values, labels)

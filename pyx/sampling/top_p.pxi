@@ -12,7 +12,7 @@ from packing cimport mark_at_least, pack
 
 cdef enum:
     MOST_ROUGH_CLASSES = 1 << 21  # Beyond this, rough weights too seldom settle the cut.
-    BISECTIONS = 5  # Between two compactions of the candidates: one costs about as much as this many.
+    BISECTIONS = 2  # Between two compactions of the candidates: one costs about as much as this many.
     FEW_CANDIDATES = 32
     NEGLIGIBLE = 60  # Together, the classes this far below the peak weigh less than any top_p below 1 drops.
 
