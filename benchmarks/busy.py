@@ -44,7 +44,9 @@ def main() -> None:
         print(report.line([case.name, *times, f"{ratio:.2f}"], COLUMNS.values()), flush=True)
     used = time.process_time()
     time.sleep(1)
-    print(f"\nIn the second after its last call, the process used {report.duration(time.process_time() - used)} of CPU.")
+    print(
+        f"\nIn the second after its last call, the process used {report.duration(time.process_time() - used)} of CPU."
+    )
 
 
 if __name__ == "__main__":

@@ -95,6 +95,7 @@ def cumsum(rng: np.random.Generator, *shape: int) -> Work:
 
 
 @case("top-k/tokens", (32, 128256), k=50)
+@case("top-k/middling-rows", (1000, 1000), k=50)
 @case("top-k/short-rows", (16384, 64), k=4)
 def top_k(rng: np.random.Generator, rows: int, n: int, k: int) -> Work:
     x, k = rng.standard_normal((rows, n), np.float32), min(k, n)

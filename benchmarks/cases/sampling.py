@@ -63,6 +63,8 @@ def multinomial(logits: np.ndarray, samples: int, op: Op | None = None) -> Work:
 
 @case("multinomial/token-batch", (32, 128256), target=5, group="sampling")
 @case("multinomial/token-batch-bfloat16", (32, 128256), target=5, dtype=ml_dtypes.bfloat16)
+@case("multinomial/token-batch-float16", (32, 128256), target=5, dtype=np.float16)
+@case("multinomial/token-batch-float64", (32, 128256), target=5, dtype=np.float64)
 @case("multinomial/token-batch-masked", (32, 128256), target=5, masked=0.99)
 @case("multinomial/few-classes", (4096, 18), target=4, group="sampling")
 def one_draw(rng: np.random.Generator, rows: int, classes: int, **options) -> Work:

@@ -73,8 +73,8 @@ def dense_bincount(rng, rows, n, bins):
     )
 
 
-@case("sparse-to-dense/small", 10**4)
-@case("sparse-to-dense/large", 10**6)
+@case("sparse-to-dense/small", 10**4, largest=10**7)
+@case("sparse-to-dense/large", 10**6, largest=10**7)  # The output has ten elements for each entry.
 def sparse_to_dense(rng, n):
     shape = (int((10 * n) ** 0.5) + 1,) * 2
     cells = np.sort(rng.choice(shape[0] * shape[1], n, replace=False))
@@ -103,6 +103,7 @@ def sparse_to_dense(rng, n):
 @case("segment-sum/scalars", 10**7, target=1.2, op="Sum", per_segment=1000)
 @case("segment-sum/rows", (10**6, 32), op="Sum")
 @case("segment-sum/rows-zipf", (10**5, 32), op="Sum", zipf=True)
+@case("segment-sum/narrow-rows", (10**6, 4), op="Sum")
 @case("segment-prod/rows", (10**5, 32), op="Prod")
 @case("segment-min/rows", (10**5, 32), op="Min")
 @case("segment-max/rows", (10**5, 32), op="Max")

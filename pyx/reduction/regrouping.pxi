@@ -69,7 +69,9 @@ cdef void reduce(Call* call, void (*run)(Reduction*) noexcept nogil) noexcept no
     """Runs a reduction on the input as [outer, length, inner], transposed if its reduced axes lie apart."""
     cdef Tensor* source = call.inputs[0]
     cdef const Tensor* given = call.inputs[1]
-    cdef Reduction job = Reduction(call, source, 1, 1, 1, ASCENDING, Keying(0, 0, 0), call.outputs[0], NULL, NULL, False)
+    cdef Reduction job = Reduction(
+        call, source, 1, 1, 1, ASCENDING, Keying(0, 0, 0), call.outputs[0], NULL, NULL, False
+    )
     cdef uint64_t trailing = 0, one = 1, reduced = 0 if given != NULL else ~<uint64_t>0
     cdef bint apart = False
     cdef int64_t i, size

@@ -113,7 +113,7 @@ cdef inline bint may_add_directly(const Scatter* job) noexcept nogil:
 
 
 cdef flattened add_directly(const Scatter* job, Range* items) noexcept nogil:
-    """For a thread that owns all the totals. Takes the updates that it applies, maybe none, from the start of `items`."""
+    """For a thread that owns all the totals. Takes what it applies, maybe nothing, from the start of `items`."""
     cdef const Tensor* rows = job.indices.call.inputs[job.indices.port]
     if rows.dtype == INT32:
         items.start += add_by_cell(job, <const int32_t*>rows.data, items.start, items.stop - items.start)

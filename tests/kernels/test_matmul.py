@@ -26,3 +26,10 @@ def test_a_product_of_no_terms_is_zero(dtype):
 def test_a_matrix_times_its_own_transpose():
     a = np.arange(12.0).reshape(3, 4)
     np.testing.assert_array_equal(ops.MatMul(transpose_b=True)(a, a), np.einsum("ik,jk", a, a))
+
+
+@pytest.mark.parametrize("batches", [[(900,), (900,)], [(30, 1), (1, 30)], [(900,), ()]])
+def test_many_small_products(batches):
+    rng = np.random.default_rng(0)
+    a, b = (rng.integers(9, size=(*batch, 3, 3)).astype(np.float32) for batch in batches)
+    np.testing.assert_array_equal(ops.BatchMatMulV2()(a, b), a @ b)

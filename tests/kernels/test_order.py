@@ -22,6 +22,19 @@ def test_top_k_of_a_masked_row_fills_up_from_its_start():
     assert ops.TopKV2()(x, 5).indices.tolist() == [70000, 2, 0, 1, 3]
 
 
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+@pytest.mark.parametrize("length", [63, 64, 65, 300, 1000, 20_001])
+@pytest.mark.parametrize("distinct", [1, 2, 30, 10**6])
+def test_top_k_among_ties_at_the_ends_of_the_range(dtype, length, distinct, libraries):
+    rng, info = np.random.default_rng(length), np.iinfo(dtype)
+    steps = rng.integers(distinct, size=(3, length), dtype=dtype)
+    x = np.stack([info.min + steps[0], info.max - steps[1], np.where(steps[2] % 2, info.max, info.min + steps[2])])
+    order = np.argsort(~x, kind="stable")
+    for library in libraries:
+        for k in [1, 2, 33, length // 4, length - 1, length]:
+            assert_array_equal(library.ops.TopKV2()(x, k).indices, order[:, :k])
+
+
 def test_top_k_tells_neighbouring_64_bit_integers_apart():
     x = np.array([2**63 - 1, 2**64 - 2, 0, 2**64 - 1, 2**63], np.uint64)
     assert ops.TopKV2()(x, 5).indices.tolist() == [3, 1, 4, 0, 2]

@@ -106,6 +106,17 @@ def test_zeros_are_ordered_by_sign(zeros):
     assert ops.ArgMax()(zeros, 0) == 0
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("shape", [(7, 3), (70, 64), (1030, 200)])
+def test_extremes_of_columns_with_special_values(dtype, shape, libraries):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal(shape).astype(dtype)
+    x[rng.integers(len(x), size=shape[1]), range(shape[1])] = np.resize([-np.nan, np.inf, np.nan, -np.inf, 0], shape[1])
+    for library in libraries:
+        assert_array_equal(library.ops.Max()(x, 0), x.max(0))
+        assert_array_equal(library.ops.Min()(x, 0), x.min(0))
+
+
 def test_reducing_nothing_gives_the_identity():
     floats, integers = np.zeros((0, 2), np.float32), np.zeros(0, np.uint8)
     for op, expected in {"Sum": 0, "Mean": np.nan, "Max": -np.inf, "Min": np.inf, "LogSumExp": -np.inf}.items():

@@ -97,7 +97,7 @@ def test_halves_are_summed_in_float32(add, dtype, size):
 
 
 @pytest.mark.parametrize("dtype", INTEGERS)
-@pytest.mark.parametrize("width", [1, 70])
+@pytest.mark.parametrize("width", [1, 2, 3, 7, 13, 70])
 def test_integers_reach_their_limits_and_no_further(dtype, width):
     def column(*values):
         rows = np.zeros((len(values), width), dtype)
@@ -113,6 +113,33 @@ def test_integers_reach_their_limits_and_no_further(dtype, width):
     assert_mentions(refusal(subtract, column(low + 1), ids[:, None], column(1, 1, 1)), "overflow", "indices[1]")
     assert_array_equal(multiply(column(high // 2, 2, 1), ids, 1), column(high - 1))
     assert_mentions(refusal(multiply, column(high // 2 + 1, 2, 1), ids, 1), "overflow", "segment_ids[1]")
+
+
+@pytest.mark.usefixtures("_each_thread_count")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex64, np.int32, np.int64])
+@pytest.mark.parametrize(("count", "segments"), [(20_000, 500), (300, 40_000)])
+def test_short_rows_of_every_width(dtype, count, segments, libraries):
+    rng = np.random.default_rng(0)
+    ids = rng.integers(segments, size=count)
+    ids[count // 2] = -1
+    ufuncs = {"Sum": np.add} | ({} if dtype == np.complex64 else {"Max": np.maximum, "Min": np.minimum})
+    for width in [*range(1, 18), 31, 32, 33]:
+        values = (100 * rng.standard_normal((count, width))).astype(dtype)
+        for name, ufunc in ufuncs.items():
+            reducers = [library.op_class(f"UnsortedSegment{name}")() for library in libraries]
+            expected = reducers[0](values[:0], ids[:0], segments)
+            ufunc.at(expected, ids[ids >= 0], values[ids >= 0])
+            for reduce in reducers:
+                same_bits(reduce(values, ids, segments), expected)
+
+
+@pytest.mark.parametrize("width", [2, 7, 32])
+@pytest.mark.parametrize("position", [0, 40, 4990])
+def test_a_bad_id_among_short_rows_is_named(width, position):
+    ids = np.zeros(5000, np.int64)
+    ids[position] = 2**62
+    error = refusal(ops.UnsortedSegmentSum(), np.ones((5000, width), np.float32), ids, 3)
+    assert_mentions(error, "index_out_of_range", f"[{position}]")
 
 
 def test_weighted_counts_do_not_wrap():
