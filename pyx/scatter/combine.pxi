@@ -122,21 +122,26 @@ cdef inline bint top_bit(Cell overflows) noexcept nogil:
         return overflows >> (8 * sizeof(Cell) - 1) != 0
 
 
-cdef inline int64_t combine_scalars(Operation operation, Cell* totals, const Updates* updates) noexcept nogil:
+cdef inline int64_t combine_scalars(
+    Operation operation, Cell* totals, const Updates* updates, bint is_plain
+) noexcept nogil:
+    """A constant `is_plain` says that the picks are in order and the totals cached, which halves the loads."""
     cdef const Cell* values = <const Cell*>updates.values
     cdef const int64_t* rows = updates.rows
     cdef const int64_t* picks = updates.picks
     cdef Upcoming indices = updates.upcoming
     cdef int64_t lane, k = 0, count = updates.count
-    cdef bint is_large = updates.is_large
+    cdef bint is_large = updates.is_large and not is_plain
     cdef Cell overflows = 0
     while k < count:
-        prefetch_item(indices, picks[k])
-        prefetch(values + picks[k] + TILE)
+        prefetch_item(indices, k if is_plain else picks[k])
+        prefetch(values + (k if is_plain else picks[k]) + TILE)
         for lane in range(UNROLL):
             if is_large:
                 prefetch(totals + rows[k + ROWS_AHEAD])
-            totals[rows[k]] = combined(operation, totals[rows[k]], values[picks[k]], &overflows, False)
+            totals[rows[k]] = combined(
+                operation, totals[rows[k]], values[k if is_plain else picks[k]], &overflows, False
+            )
             if top_bit(overflows):
                 return k
             k += 1
@@ -235,7 +240,9 @@ cdef inline int64_t combine_by_width(Operation operation, Cell* totals, const Up
         if Cell in floating:
             if operation == ADD and add_repeats(totals, updates):
                 return NO_OVERFLOW
-        return combine_scalars(operation, totals, updates)
+        if updates.picks == IN_ORDER and not updates.is_large:
+            return combine_scalars(operation, totals, updates, True)
+        return combine_scalars(operation, totals, updates, False)
     # Comparisons and overflow checks gain only on rows shorter than a vector.
     cdef bint is_plain = operation == ASSIGN or Cell in floating and operation <= MULTIPLY
     if is_plain or chunk < VECTOR_BYTES and sizeof(Cell) >= 4 and operation != MULTIPLY:

@@ -14,7 +14,9 @@ cdef enum:
 
 
 cdef inline int64_t densify_grain(int64_t size, int workers) noexcept nogil:
-    return min(max(size // workers + 1, <int64_t>SHORTEST_RANGE), <int64_t>LONGEST_RANGE)
+    """Gives each thread the same number of ranges."""
+    cdef int64_t ranges = workers * (size // workers // LONGEST_RANGE + 1)
+    return max(size // ranges + 1, <int64_t>SHORTEST_RANGE)
 
 
 cdef int64_t entries_before(const Indices* indices, int64_t row) noexcept nogil:
@@ -54,7 +56,7 @@ cdef void densify(void* context, int64_t start, int64_t stop, int worker) noexce
     cdef int64_t* rows = tile + 1
     cdef int64_t first = 0 if start == 0 else entries_before(&job.indices, start)
     cdef int64_t last = job.indices.count if stop >= job.row_count else entries_before(&job.indices, stop)
-    cdef int64_t count, filled = start, at_once = SHORT_TILE if job.row_count <= LONGEST_RANGE else TILE
+    cdef int64_t count, filled = start, at_once = SHORT_TILE if job.row_count * job.itemsize <= CACHED_BYTES else TILE
     stop = min(stop, job.row_count)
     tile[0] = SKIPPED
     if first > 0:
