@@ -13,13 +13,14 @@ from setuptools.command.build_ext import build_ext
 # Contraction into FMAs would make the bits depend on the SIMD level. Without errno and traps, which no
 # kernel reads, square roots and float selects vectorise.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-fwrapv"]
-FLAGS += ["--param=inline-unit-growth=200"]  # By default GCC stops inlining halfway through a large module.
 FLAGS += os.environ.get("GRAPHOP_CFLAGS", "").split()  # Unlike CFLAGS, these come last and so win.
 LEVELS: dict[str, list[str]] = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):
     LEVELS |= {"avx2": ["-march=x86-64-v3"], "avx512": ["-march=x86-64-v4", "-mprefer-vector-width=512"]}
-# Without these, GCC 12 moves an AVX2 vector in halves, through the stack. Compilers that lack them do not need them.
-WHOLE_MOVES = ["-mmove-max=256", "-mstore-max=256"]
+# For the compilers that know them. Otherwise GCC stops inlining partway through a large module,
+# and GCC 12 moves an AVX2 vector in halves, through the stack.
+TUNING = ["--param=inline-unit-growth=200"]
+AVX2_TUNING = ["-mmove-max=256", "-mstore-max=256"]
 DIRECTIVES = {"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True, "auto_pickle": False}
 
 
@@ -34,12 +35,12 @@ class BuildLevels(build_ext):
         # The levels compile the same C file, so each needs its own folder for the object.
         builder = copy.copy(self)
         builder.build_temp = os.path.join(self.build_temp, ext.name)
-        if ".avx2." in ext.name and self.accepts(WHOLE_MOVES):
-            ext.extra_compile_args = ext.extra_compile_args + WHOLE_MOVES
+        tuning = TUNING + (AVX2_TUNING if ".avx2." in ext.name else [])
+        ext.extra_compile_args = [*filter(self.accepts, tuning), *ext.extra_compile_args]
         build_ext.build_extension(builder, ext)
 
-    def accepts(self, flags: list[str]) -> bool:
-        command = [*self.compiler.compiler_so, *flags, "-fsyntax-only", "-xc", os.devnull]
+    def accepts(self, flag: str) -> bool:
+        command = [*self.compiler.compiler_so, flag, "-Werror", "-fsyntax-only", "-xc", os.devnull]
         return subprocess.run(command, capture_output=True).returncode == 0
 
     def copy_extensions_to_source(self) -> None:
