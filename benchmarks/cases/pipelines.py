@@ -31,7 +31,7 @@ def jax_draw(key, weights):
     return (cdf < jax.random.uniform(key, (len(cdf), 1)) * cdf[:, -1:]).sum(-1, keepdims=True, dtype=np.int32)
 
 
-@case("graph/token-sampling", (32, 128256), target=4, group="pipelines")
+@case("graph/token-sampling", (32, 128256), target=4, group="pipelines", largest=10**7)
 def token_sampling(rng: np.random.Generator, batch: int, vocabulary: int) -> Work:
     logits, k = 2 * rng.standard_normal((batch, vocabulary), np.float32), min(50, vocabulary)
 
@@ -80,7 +80,7 @@ def token_sampling(rng: np.random.Generator, batch: int, vocabulary: int) -> Wor
     )
 
 
-@case("graph/top-p-alone", (8, 128256), target=10, group="pipelines")
+@case("graph/top-p-alone", (8, 128256), target=10, group="pipelines", largest=10**7)
 def top_p_alone(rng: np.random.Generator, batch: int, vocabulary: int) -> Work:
     logits = 2 * rng.standard_normal((batch, vocabulary), np.float32)
 
@@ -134,7 +134,7 @@ def bootstrap(rng: np.random.Generator, resamples: int, n: int) -> Work:
     )
 
 
-@case("graph/particle-step", 10**6, target=2, group="pipelines")
+@case("graph/particle-step", 10**6, target=2, group="pipelines", largest=10**7)
 def particle_step(rng: np.random.Generator, n: int) -> Work:
     cloud = rng.standard_normal(n, np.float32)
 

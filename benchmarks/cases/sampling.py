@@ -81,7 +81,7 @@ def many_draws(rng: np.random.Generator, samples: int) -> Work:
     return multinomial(logits_of(rng, 1, 1000), samples)
 
 
-@case("multinomial/particles", 10**6, target=4, group="sampling")
+@case("multinomial/particles", 10**6, target=4, group="sampling", largest=10**7)
 def particles(rng: np.random.Generator, n: int) -> Work:
     return multinomial(logits_of(rng, 1, n), n)
 
