@@ -243,9 +243,8 @@ cdef inline int64_t combine_by_width(Operation operation, Cell* totals, const Up
         if updates.picks == IN_ORDER and not updates.is_large:
             return combine_scalars(operation, totals, updates, True)
         return combine_scalars(operation, totals, updates, False)
-    # Comparisons and overflow checks gain only on rows shorter than a vector.
-    cdef bint is_plain = operation == ASSIGN or Cell in floating and operation <= MULTIPLY
-    if is_plain or chunk < VECTOR_BYTES and sizeof(Cell) >= 4 and operation != MULTIPLY:
+    # Narrow integers, and the overflow check of a product, keep the general loop.
+    if operation == ASSIGN or Cell in floating or sizeof(Cell) >= 4 and operation != MULTIPLY:
         if chunk == 64:
             return combine_rows(operation, totals, updates, 64)
         if chunk == 32:

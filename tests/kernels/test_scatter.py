@@ -123,7 +123,7 @@ def test_short_rows_of_every_width(dtype, count, segments, libraries):
     ids = rng.integers(segments, size=count)
     ids[count // 2] = -1
     ufuncs = {"Sum": np.add} | ({} if dtype == np.complex64 else {"Max": np.maximum, "Min": np.minimum})
-    for width in [*range(1, 18), 31, 32, 33]:
+    for width in [*range(1, 18), 21, 31, 32, 33, 70]:
         values = (100 * rng.standard_normal((count, width))).astype(dtype)
         for name, ufunc in ufuncs.items():
             reducers = [library.op_class(f"UnsortedSegment{name}")() for library in libraries]
