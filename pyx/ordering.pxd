@@ -6,13 +6,16 @@ from cython cimport floating
 from libc.stdint cimport INT32_MAX, INT64_MAX, INT64_MIN, int32_t, int64_t
 from libc.string cimport memcpy
 
-from kernel cimport FLOAT32, TILE, UINT64, Dtype, Tensor
+from kernel cimport FLOAT32, TILE, UINT64, VECTOR_BYTES, Dtype, Tensor
 from widening cimport is_float, is_signed, read_as, write_as
 
 # int64 for the dtypes that `needs_64_bits`.
 ctypedef fused ordinal:
     int32_t
     int64_t
+
+cdef enum:
+    STRANDS = 4  # Without AVX-512 each 64-bit maximum waits for the last, so a run is read as this many parts at once.
 
 cdef enum Order:
     BY_VALUE  # -0 ties with 0.
@@ -59,6 +62,11 @@ cdef inline ordinal float_bits(ordinal key, Order order) noexcept nogil:
     return nan if key > infinity_bits(key) else bits ^ (sign if order == DESCENDING else 0)
 
 
+cdef inline bint is_lossy(ordinal key) noexcept nogil:
+    """A key forgets the sign of a zero and the payload of a NaN."""
+    return (key == 0) | (key == highest_key(key))
+
+
 cdef inline ordinal integer_mask(Dtype dtype, Order order, ordinal like) noexcept nogil:
     """The bits in which an integer and its key differ."""
     return <ordinal>((INT64_MIN if dtype == UINT64 else 0) ^ -<int64_t>(order == DESCENDING))
@@ -85,8 +93,14 @@ cdef inline ordinal key_from(ordinal quick, Keying keying, Order order) noexcept
 
 cdef inline ordinal highest_with(Keying keying, const ordinal* bits, int64_t count, Order order) noexcept nogil:
     cdef ordinal highest = ~highest_key(<ordinal>0)
-    cdef int64_t i
-    for i in range(count):
+    cdef ordinal best
+    cdef int64_t i, strand, part = count // STRANDS & -4 if sizeof(ordinal) == 8 and VECTOR_BYTES < 64 else 0
+    for i in range(part):  # Whole vectors.
+        best = quick_key(bits[i], keying)
+        for strand in range(1, STRANDS):
+            best = max(best, quick_key(bits[strand * part + i], keying))
+        highest = max(highest, best)
+    for i in range(STRANDS * part, count):
         highest = max(highest, quick_key(bits[i], keying))
     return key_from(highest, keying, order)
 
@@ -100,6 +114,19 @@ cdef inline ordinal highest_of(Dtype dtype, const ordinal* bits, int64_t count, 
     if is_float(dtype):
         return highest_float(bits, count, order)
     return highest_with(Keying(integer_mask(dtype, order, <ordinal>0), 0, 0), bits, count, order)
+
+
+cdef inline int32_t first_with_key(Dtype dtype, const ordinal* bits, int32_t count, ordinal key) noexcept nogil:
+    """The position of the first element from `read_bits` whose BY_VALUE key is `key`, or of the last if none is."""
+    cdef int32_t i, first = count - 1, last = first  # AVX2 has no minimum of wider integers.
+    cdef ordinal wanted = float_bits(key, BY_VALUE) if is_float(dtype) else key ^ integer_mask(dtype, BY_VALUE, key)
+    if is_float(dtype) and is_lossy(key):
+        for i in range(count):
+            first = min(first, i if float_key(bits[i], BY_VALUE) == key else last)
+    else:
+        for i in range(count):
+            first = min(first, i if bits[i] == wanted else last)
+    return first
 
 
 cdef inline const ordinal* read_bits(const Tensor* source, int64_t start, int64_t count, ordinal* tile) noexcept nogil:

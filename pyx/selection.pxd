@@ -8,7 +8,7 @@ from libc.string cimport memcpy, memset
 
 from axes cimport ceil_divide
 from kernel cimport TILE, Tensor
-from ordering cimport BY_VALUE, highest_key, highest_of, ordinal, read_bits, read_keys
+from ordering cimport BY_VALUE, first_with_key, highest_key, highest_of, ordinal, read_bits, read_keys
 from packing cimport MARKED, count_bits, lowest_bit, mark_at_least, pack
 
 cdef enum:
@@ -169,6 +169,27 @@ cdef inline void select_highest(
             keys[count], positions[count] = tile[0], at
             count += 1
     keep_highest(keys, positions, count, plan.k)
+
+
+cdef inline void select_first_highest(
+    const Tensor* source, int64_t start, int64_t length, ordinal* key, int64_t* position
+) noexcept nogil:
+    """For k = 1. Whole tiles serve as blocks, since the one that wins is searched without storing its keys."""
+    cdef ordinal[TILE] tile
+    cdef const ordinal* bits = NULL
+    cdef int64_t count = 0, at = 0, best = 0
+    cdef ordinal highest
+    while at < length:
+        count = min(length - at, <int64_t>TILE)
+        bits = read_bits(source, start + at, count, &tile[0])
+        highest = highest_of(source.dtype, bits, count, BY_VALUE)
+        if at == 0 or highest > key[0]:
+            key[0], best = highest, at
+        at += count
+    if best + count < length:
+        count = TILE
+        bits = read_bits(source, start + best, count, &tile[0])
+    position[0] = best + first_with_key(source.dtype, bits, <int>count, key[0])
 
 
 cdef inline void sort_by_counting(ordinal* keys, int64_t* positions, int64_t count) noexcept nogil:

@@ -99,6 +99,23 @@ def test_nan_propagates_from_any_place(length, nan):
     assert np.isnan([ops.Softmax()(x), ops.LogSoftmax()(x)]).all()
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.int8, np.int64, np.uint32, np.uint64])
+@pytest.mark.parametrize("length", [17, 300, 1024, 1025, 3000])
+def test_the_first_of_equal_maxima_wins(dtype, length, libraries):
+    rng = np.random.default_rng(0)
+    if dtype in INTEGERS:
+        low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+        backdrop, ties = low, [(low, low), (low + 1, low + 1), (high, high)]
+    else:
+        backdrop, ties = -np.inf, [(-np.inf, -np.inf), (-2, -2), (-0.0, 0.0), (0.0, -0.0), (-np.nan, np.nan)]
+    x = np.full((20 * len(ties), length), backdrop, dtype)
+    for row, pair in zip(x, 20 * ties, strict=True):
+        row[np.sort(rng.choice(length, 2, replace=False))] = np.array(pair, dtype)
+    for library in libraries:
+        assert_array_equal(library.op_class("ArgMax")()(x, 1), x.argmax(1))
+        assert_array_equal(library.op_class("Max")()(x, 1), x.max(1))
+
+
 @pytest.mark.parametrize("zeros", [[0.0, -0.0], [-0.0, 0.0]])
 def test_zeros_are_ordered_by_sign(zeros):
     assert not np.signbit(ops.Max()(zeros))
