@@ -9,7 +9,7 @@ from benchmarks.case import Graph, Op, Work, case, graphop, jax, jnp, tf, torch
 from benchmarks.cases.pipelines import EXAMPLES, SEED, numpy_draw, torch_draw
 
 
-@case("call/bincount", 10)
+@case("call/bincount", 10, largest=10**3)
 def bincount(rng: np.random.Generator, n: int) -> Work:
     values = rng.integers(8, size=n, dtype=np.int32)
     return Work(
@@ -23,7 +23,7 @@ def bincount(rng: np.random.Generator, n: int) -> Work:
     )
 
 
-@case("call/multinomial", 10)
+@case("call/multinomial", 10, largest=10**3)
 def multinomial(rng: np.random.Generator, classes: int) -> Work:
     logits = rng.standard_normal((1, classes), np.float32)
 
@@ -44,7 +44,7 @@ def multinomial(rng: np.random.Generator, classes: int) -> Work:
     )
 
 
-@case("call/top-k", 10)
+@case("call/top-k", 10, largest=10**3)
 def top_k(rng: np.random.Generator, n: int) -> Work:
     x, k = rng.standard_normal(n, np.float32), min(n, 3)
     return Work(

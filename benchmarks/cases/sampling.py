@@ -33,6 +33,13 @@ def inverse_cdf_peers(rows: int, samples: int, by_row=lambda logits: logits) -> 
         cdf = widened(by_row(logits)).softmax(1).cumsum(1)
         return torch.searchsorted(cdf, torch.rand(rows, samples, dtype=cdf.dtype))
 
+    def with_multinomial(logits):
+        """It refuses more than 2**24 classes."""
+        logits_by_row = by_row(logits)
+        if logits_by_row.shape[1] > 2**24:
+            return with_torch(logits)
+        return torch.multinomial(widened(logits_by_row).softmax(1), samples, True)
+
     def with_jax(key, logits):
         cdf = jax.nn.softmax(by_row(logits).astype(jnp.promote_types(logits.dtype, np.float32))).cumsum(1)
         uniforms = jax.random.uniform(key, (rows, samples), cdf.dtype)
@@ -43,7 +50,7 @@ def inverse_cdf_peers(rows: int, samples: int, by_row=lambda logits: logits) -> 
 
     return {
         "numpy": with_numpy,
-        "torch": [with_torch, lambda logits: torch.multinomial(widened(by_row(logits)).softmax(1), samples, True)],
+        "torch": [with_torch, with_multinomial],
         "jax": [with_jax, with_gumbel] if samples == 1 else with_jax,
     }
 
