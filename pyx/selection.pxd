@@ -85,24 +85,11 @@ cdef inline int64_t keep_from(
     return kept
 
 
-cdef inline ordinal keep_maximum(ordinal* keys, int64_t* positions, int64_t count) noexcept nogil:
-    cdef ordinal maximum = maximum_of(keys, count)
-    cdef int64_t first = 0
-    cdef uint64_t marks = mark_at_least(keys, count, maximum)
-    while not marks:
-        first += MARKED
-        marks = mark_at_least(keys + first, count - first, maximum)
-    keys[0], positions[0] = maximum, positions[first + lowest_bit(marks)]
-    return maximum
-
-
 cdef inline ordinal keep_highest(ordinal* keys, int64_t* positions, int64_t count, int64_t k) noexcept nogil:
     """Moves the k highest keys and their positions to the front, in order, and returns a cut that they all reach.
 
     It bisects for the cut, as counting vectorises. `above` keys exceed `high`, and k or more reach `low`.
     """
-    if k == 1:
-        return keep_maximum(keys, positions, count)
     cdef ordinal middle, high = maximum_of(keys, count), low = minimum_of(keys, count)
     cdef int64_t found, above = 0, shift = 6  # Most of the range of floats' keys is tiny values, so look high first.
     count = pad(keys, count)
@@ -136,7 +123,7 @@ cdef inline void find_maxima(
         at += count
 
 
-cdef inline void select_highest(
+cdef inline void select_by_maxima(
     const Selection* plan, const Tensor* source, int64_t start, ordinal* keys, int64_t* positions
 ) noexcept nogil:
     """After `find_maxima`, gives the k highest keys in the order of the row. The earlier element wins a tie."""
@@ -190,6 +177,17 @@ cdef inline void select_first_highest(
         count = TILE
         bits = read_bits(source, start + best, count, &tile[0])
     position[0] = best + first_with_key(source.dtype, bits, <int>count, key[0])
+
+
+cdef inline void select_highest(
+    const Selection* plan, const Tensor* source, int64_t start, ordinal* keys, int64_t* positions
+) noexcept nogil:
+    """The whole selection, on one thread."""
+    if plan.k == 1:
+        select_first_highest(source, start, plan.length, keys, positions)
+    else:
+        find_maxima(plan, source, start, 0, plan.blocks, keys)
+        select_by_maxima(plan, source, start, keys, positions)
 
 
 cdef inline void sort_by_counting(ordinal* keys, int64_t* positions, int64_t count) noexcept nogil:

@@ -7,7 +7,7 @@ from axes cimport Layout, around, ceil_divide, too_few_rows
 from kernel cimport TILE, Call, Tensor, kernel, materialize, parallel_for, read, scratch
 from ordering cimport BY_VALUE, is_lossy, ordinal, read_keys, write_keys
 from riffling cimport ABREAST, rows_abreast, to_columns, to_rows
-from selection cimport Selection, find_maxima, plan_selection, select_first_highest, select_highest, sort_highest_first
+from selection cimport Selection, find_maxima, plan_selection, select_by_maxima, select_highest, sort_highest_first
 from widening cimport Tile, is_float, needs_64_bits, write_as
 
 ctypedef fused position_t:
@@ -151,13 +151,11 @@ cdef void maxima_task(void* context, int64_t first, int64_t last, int worker) no
 
 
 cdef void rank_row(const Ranking* job, int64_t row, ordinal* keys, int64_t* positions) noexcept nogil:
-    if job.k == 1 and job.shared_row < 0:
-        select_first_highest(job.source, row * job.length, job.length, keys, positions)
-    else:
-        if job.shared_row < 0:
-            find_maxima(job.plan, job.source, row * job.length, 0, job.plan.blocks, keys)
+    if job.shared_row < 0:
         select_highest(job.plan, job.source, row * job.length, keys, positions)
-        sort_highest_first(keys, positions, job.k)
+    else:
+        select_by_maxima(job.plan, job.source, row * job.length, keys, positions)
+    sort_highest_first(keys, positions, job.k)
     write_top(job, row * job.k, job.k, keys, positions)
 
 

@@ -10,7 +10,7 @@ from items cimport copy_runs
 from kernel cimport FLOAT32, FLOAT64, TILE, Call, Stream, Task, Tensor, attr, fail, parallel_for, scratch
 from ordering cimport BY_VALUE, highest_key, ordinal, read_keys
 from philox cimport seeded
-from selection cimport FEW_KEYS, Selection, find_maxima, plan_selection, select_highest, sort_highest_first
+from selection cimport FEW_KEYS, Selection, plan_selection, select_highest, sort_highest_first
 from widening cimport is_float, widen, write_as
 
 cdef enum:
@@ -129,7 +129,6 @@ cdef inline void select_row(
     """Puts the highest values' positions first: in descending order if `sorts`, or if the plan takes them all."""
     cdef int64_t i
     if plan.k < plan.length:
-        find_maxima(plan, source, 0, 0, plan.blocks, keys)
         select_highest(plan, source, 0, keys, positions)
     else:
         read_keys(source, 0, plan.length, BY_VALUE, keys)
