@@ -140,7 +140,7 @@ def case(
     """Registers `function(rng, *shape, **options)`. A sweep varies the shape and leaves the options alone.
 
     `target` is the ratio to reach, and `group` ("sampling" or "pipelines") the geometric mean that it joins.
-    A sweep stops at `largest` elements: the case is about small calls, or the peers would need most of the memory.
+    A sweep stops at `largest` elements, in a case about small calls or to bound the peers' time and memory.
     """
 
     def register(function: Callable[..., Work]) -> Callable[..., Work]:

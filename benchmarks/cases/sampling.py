@@ -20,7 +20,7 @@ def widened(logits):
     return logits.float() if logits.element_size() == 2 else logits
 
 
-def inverse_cdf_peers(rows: int, samples: int, by_row=lambda logits: logits) -> dict:
+def inverse_cdf_peers(rows: int, classes: int, samples: int, by_row=lambda logits: logits) -> dict:
     def with_numpy(logits, rng):
         logits = by_row(logits).astype(np.promote_types(logits.dtype, np.float32), copy=False)
         cdf = np.exp(logits - logits.max(1, keepdims=True)).cumsum(1)
@@ -34,11 +34,7 @@ def inverse_cdf_peers(rows: int, samples: int, by_row=lambda logits: logits) -> 
         return torch.searchsorted(cdf, torch.rand(rows, samples, dtype=cdf.dtype))
 
     def with_multinomial(logits):
-        """It refuses more than 2**24 classes."""
-        logits_by_row = by_row(logits)
-        if logits_by_row.shape[1] > 2**24:
-            return with_torch(logits)
-        return torch.multinomial(widened(logits_by_row).softmax(1), samples, True)
+        return torch.multinomial(widened(by_row(logits)).softmax(1), samples, True)
 
     def with_jax(key, logits):
         cdf = jax.nn.softmax(by_row(logits).astype(jnp.promote_types(logits.dtype, np.float32))).cumsum(1)
@@ -50,7 +46,7 @@ def inverse_cdf_peers(rows: int, samples: int, by_row=lambda logits: logits) -> 
 
     return {
         "numpy": with_numpy,
-        "torch": [with_torch, with_multinomial],
+        "torch": [with_torch, with_multinomial] if classes <= 2**24 else with_torch,  # torch.multinomial's limit.
         "jax": [with_jax, with_gumbel] if samples == 1 else with_jax,
     }
 
@@ -59,7 +55,7 @@ def multinomial(logits: np.ndarray, samples: int, op: Op | None = None) -> Work:
     return Work(
         op or Op("StatelessMultinomial", logits, samples, SEED),
         {"logits": logits},
-        **inverse_cdf_peers(len(logits), samples),
+        **inverse_cdf_peers(*logits.shape, samples),
         tensorflow=lambda logits: tf.raw_ops.Multinomial(logits=logits, num_samples=samples),
         onnxruntime=f"y = Multinomial<sample_size={samples}>(logits)" if logits.dtype == np.float32 else None,
         same="moments",
@@ -111,7 +107,7 @@ def by_column(rng: np.random.Generator, classes: int, columns: int) -> Work:
     return Work(
         Op("RandomMultinomial", logits, 1, seed=1, dtype="int64"),
         {"logits": logits},
-        **inverse_cdf_peers(columns, 1, lambda logits: logits.T),
+        **inverse_cdf_peers(columns, classes, 1, lambda logits: logits.T),
         same="moments",
         exps=logits.size,
     )
