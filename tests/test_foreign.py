@@ -14,7 +14,10 @@ VALUES = np.arange(6, dtype=np.int16)
 
 class Exporter:
     def __init__(self, device):
-        self.__dlpack__, self.code = VALUES.__dlpack__, device
+        self.code = device
+
+    def __dlpack__(self, **options):
+        return VALUES.__dlpack__(**options)
 
     def __dlpack_device__(self):
         return self.code, 0

@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 
-from . import oracle
+from . import oracle, same_bits
 from .shape import random_shape
 
 HALVES = [np.float16, ml_dtypes.bfloat16]
@@ -32,8 +32,8 @@ def batch_call(rng, size):
 
 
 def same_values(found, expected):
-    """The sign of a zero depends on the order of addition."""
-    np.testing.assert_array_equal(found, expected, strict=True)
+    """The sign of a zero depends on the order of addition, and adding 0 clears it."""
+    same_bits(found + np.zeros_like(found), expected + np.zeros_like(expected))
 
 
 @oracle("BatchMatMulV2", batch_call, same_values, same_values)
