@@ -1,3 +1,5 @@
+from importlib.util import find_spec
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -14,6 +16,13 @@ settings.load_profile("quick")
 def libraries():
     """The built-in ops at each SIMD level that this CPU runs."""
     return [graphop.Library(simd=level) for level in runtime.simd_levels()]
+
+
+@pytest.fixture(scope="session")
+def pygraphviz():
+    """Its wheel needs GLib and X11 libraries, which a slim system lacks. Only that skips a test."""
+    assert find_spec("pygraphviz"), "install the `test` extra"
+    return pytest.importorskip("pygraphviz", exc_type=ImportError)
 
 
 @pytest.fixture(autouse=True)

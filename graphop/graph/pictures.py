@@ -4,7 +4,6 @@ import html
 import re
 import textwrap
 from collections.abc import Callable, Iterator
-from importlib.util import find_spec
 
 from graphop.errors import GraphopError, InputError, suggest
 from graphop.graph.outline import Box, Outline, every_box
@@ -28,9 +27,10 @@ def notebook_display(outline: Outline) -> dict[str, str]:
     """By MIME type. Every notebook shows SVG, but only some show Mermaid."""
     if len(_identifiers(outline)) > _DISPLAYED_BOXES:
         return {}
-    if find_spec("pygraphviz"):
+    try:
         return {"image/svg+xml": svg(outline)}
-    return {"text/markdown": f"```mermaid\n{mermaid(outline)}```"}
+    except GraphopError:
+        return {"text/markdown": f"```mermaid\n{mermaid(outline)}```"}
 
 
 def mermaid(outline: Outline) -> str:
@@ -94,8 +94,9 @@ def dot(outline: Outline) -> str:
 def svg(outline: Outline) -> str:
     try:
         import pygraphviz
-    except ImportError:
-        message = "drawing SVG needs pygraphviz; run `pip install pygraphviz`, or draw Mermaid or DOT"
+    except ImportError as error:
+        fix = "run `pip install pygraphviz`" if isinstance(error, ModuleNotFoundError) else "install that library"
+        message = f"drawing SVG needs pygraphviz, which does not load ({error}); {fix}, or draw Mermaid or DOT"
         raise GraphopError(message, "missing_package") from None
     picture: bytes = pygraphviz.AGraph(string=dot(outline)).draw(format="svg", prog="dot")
     return picture.decode()

@@ -14,11 +14,16 @@ def test_mermaid_goes_to_standard_output(cli):
 
 @pytest.mark.parametrize(
     ("arguments", "start"),
-    [(["a.mmd"], "flowchart"), (["a.DOT"], "digraph"), (["a.svg"], "<?xml"), (["a.txt", "--format=dot"], "digraph")],
+    [(["a.mmd"], "flowchart"), (["a.DOT"], "digraph"), (["a.txt", "--format=dot"], "digraph")],
 )
 def test_a_files_suffix_tells_its_format(cli, arguments, start):
     assert cli("draw", CHAIN, "-o", *arguments)[:2] == (0, "")
     assert Path(arguments[0]).read_text().startswith(start)
+
+
+def test_svg_is_written(cli, pygraphviz):
+    assert cli("draw", CHAIN, "-o", "a.svg")[:2] == (0, "")
+    assert Path("a.svg").read_text().startswith("<?xml")
 
 
 def test_an_op_needs_only_its_spec(cli, write):

@@ -113,9 +113,10 @@ PROGRAMS = {"graphop": ["-m", "graphop"], "python": [], "cythonize": ["-m", "Cyt
 
 
 @pytest.mark.parametrize("page", ["custom-ops.md", "cli.md"])
-def test_page_works_as_written(write, page):
+def test_page_works_as_written(write, page, request):
     """Writes each block that follows a file's name, and runs each console block."""
     if page == "cli.md":
+        request.getfixturevalue("pygraphviz")
         Path("examples").symlink_to(ROOT / "examples")
     blocks = re.findall(r"(?:`(\S+)`:\n\n)?```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     assert any(language == "console" for _, language, _ in blocks)

@@ -5,7 +5,6 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import networkx as nx
-import pygraphviz
 import pytest
 from graph_text import build
 
@@ -71,7 +70,7 @@ def test_an_inner_name_hides_an_outer_one():
     assert set(graph.predecessors("y")) == {"outer", "x"}
 
 
-def test_loops_are_nested_clusters():
+def test_loops_are_nested_clusters(pygraphviz):
     graph = build("x: float32\nk: int32", NESTED)
     whole = pygraphviz.AGraph(string=graph.draw("dot"))
     (outer,) = [each for each in whole.subgraphs() if each.subgraphs()]
@@ -85,7 +84,7 @@ def test_loops_are_nested_clusters():
     ]
 
 
-def test_edges_have_dtypes_and_shapes(chain):
+def test_edges_have_dtypes_and_shapes(chain, pygraphviz):
     labels = {"float32[states, states]", "int32[walkers, 1]", "drawn: int32[steps, walkers, 1]", "int64[states]"}
     assert labels <= set(svg_texts(chain.draw("svg"))) & set(mermaid_texts(chain.draw("mermaid")))
 
@@ -101,7 +100,7 @@ def test_edges_have_dtypes_and_shapes(chain):
         "SelectV2(true, x, -inf)",
     ],
 )
-def test_a_box_shows_its_expression(written):
+def test_a_box_shows_its_expression(written, pygraphviz):
     graph = build("x: float32[n]", f"y: {written}")
     for texts in (svg_texts(graph.draw("svg")), mermaid_texts(graph.draw())):
         assert written in texts
@@ -112,7 +111,7 @@ def test_arguments_are_shown_in_the_order_of_the_ports():
     assert "Bincount(x, int32[7][0])" in mermaid_texts(graph.draw())
 
 
-def test_users_text_stays_text():
+def test_users_text_stays_text(pygraphviz):
     kind = r'float32[1 if "]; <b>&amp;</b> \\N `a` *b* %%{x}%% --> [a](b) fa:fa-car" == "" else 2]'
     graph = build(f"end: '{kind}'\n_node_: float32\ngröße: float32", "graph: end + _node_ * größe", "graph")
     expected = {kind, "end", "_node_", "größe", "graph"}
@@ -122,22 +121,34 @@ def test_users_text_stays_text():
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.yaml")), ids=lambda path: path.stem)
-def test_every_example_can_be_drawn(path):
+def test_every_example_can_be_drawn(path, pygraphviz):
     graph = graphop.load(path)
     assert {name.rpartition(".")[2] for name in graph.to_networkx()} <= set(svg_texts(graph.draw("svg")))
 
 
-def test_the_readmes_picture_is_current(chain):
+def test_the_readmes_picture_is_current(chain, pygraphviz):
     assert sorted(svg_texts((ROOT / "docs/markov_chain.svg").read_text())) == sorted(svg_texts(chain.draw("svg")))
 
 
-def test_a_notebook_shows_svg_or_else_mermaid(chain, monkeypatch):
+def test_a_notebook_shows_svg(chain, pygraphviz):
     assert chain._repr_mimebundle_(include=None, exclude=None) == {"image/svg+xml": chain.draw("svg")}
     huge = build("y0: int32", "\n".join(f"y{place + 1}: y{place} + 1" for place in range(300)), "y300")
     assert huge._repr_mimebundle_() == {}
-    monkeypatch.setitem(sys.modules, "pygraphviz", None)
+
+
+@pytest.mark.parametrize(
+    ("failure", "advice"),
+    [
+        ("ModuleNotFoundError('no such module')", "pip install pygraphviz"),
+        ("ImportError('libX11.so.6: cannot open')", "libX11.so.6.*install that library"),
+    ],
+)
+def test_without_graphviz_a_notebook_shows_mermaid(chain, monkeypatch, tmp_path, failure, advice):
+    (tmp_path / "pygraphviz.py").write_text(f"raise {failure}")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "pygraphviz", raising=False)
     assert chain._repr_mimebundle_() == {"text/markdown": f"```mermaid\n{chain.draw()}```"}
-    with pytest.raises(graphop.GraphopError, match="pip install pygraphviz"):
+    with pytest.raises(graphop.GraphopError, match=advice):
         chain.draw("svg")
 
 
