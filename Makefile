@@ -71,4 +71,4 @@ example-llm: build .venv/with-llm
 	$(BIN)/python examples/generate_text.py $(ARGS)
 
 round-trip: build
-	$(BIN)/python -m graphop.regop.round_trip $(HEADERS)
+	$(BIN)/python -m graphop.tools.regop.round_trip $(HEADERS)

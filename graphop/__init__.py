@@ -1,11 +1,11 @@
 """Fast sampling and scatter graphs on CPUs, with TensorFlow's exact numbers."""
 
 from graphop import ops
-from graphop.errors import Diagnostic, GraphError, GraphopError, InputError, SpecError
-from graphop.graph.graph import Graph, load, loads
-from graphop.library import Library
-from graphop.op import Op
-from graphop.settings import get_num_threads, set_num_threads, simd_level
+from graphop.api.graph import Graph, load, loads
+from graphop.api.library import Library
+from graphop.api.op import Op
+from graphop.base.errors import Diagnostic, GraphError, GraphopError, InputError, SpecError
+from graphop.runtime.settings import get_num_threads, set_num_threads, simd_level
 
 __all__ = [
     "Diagnostic",

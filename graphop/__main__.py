@@ -2,7 +2,7 @@
 
 import sys
 
-from graphop.cli import main
+from graphop.tools.cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -1,7 +1,7 @@
 """The built-in op classes, each compiled from its spec on first use."""
 
-from graphop.library import default_library as _default_library
-from graphop.op import Op as _Op
+from graphop.api.library import default_library as _default_library
+from graphop.api.op import Op as _Op
 
 
 def __getattr__(name: str) -> type[_Op]:

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from numpy.typing import ArrayLike, NDArray
 
-from graphop.op import Op
+from graphop.api.op import Op
 
 _Array: TypeAlias = NDArray[Any]
 _Dtype: TypeAlias = object  # A name, or a dtype of NumPy, PyTorch, JAX or TensorFlow.

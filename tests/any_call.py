@@ -6,7 +6,7 @@ import ml_dtypes
 import numpy as np
 from hypothesis import strategies as st
 
-from graphop import dtypes
+from graphop.base import dtypes
 
 HUGE = [2**31 - 1, 2**31, 2**32 + 2, 2**40, 2**62]
 EDGES = [*HUGE, 2**63 - 1, -(2**31), -(2**32), -(2**63), -1, -2, 0, 64, 65]

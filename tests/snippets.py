@@ -25,7 +25,7 @@ def blocks(page):
 
 def run_page(page, with_other_libraries):
     """Runs in the current folder. Returns how many blocks ran."""
-    from graphop.cli import main
+    from graphop.tools.cli import main
 
     shutil.copytree(ROOT / "examples", "examples")
     namespace, ran, listed = {"__name__": "snippet"}, 0, blocks(page)

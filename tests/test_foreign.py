@@ -7,7 +7,7 @@ import pytest
 
 import graphop
 from graphop import ops
-from graphop.arrays import take_in
+from graphop.base.arrays import take_in
 
 VALUES = np.arange(6, dtype=np.int16)
 

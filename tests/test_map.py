@@ -16,8 +16,8 @@ from dask.distributed import Client
 from graph_text import build
 
 import graphop
-from graphop.graph import graph as graph_module
-from graphop.graph import spreading
+from graphop.api import graph as graph_module
+from graphop.api import mapping as spreading
 
 SEEDED = "y: StatelessRandomNormal([100], FoldIn(seed, part))"
 INPUTS = "part: int64\nseed: {type: 'int64[2]', default: [1, 2]}"

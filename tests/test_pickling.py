@@ -12,8 +12,8 @@ from graph_text import build, load_error, run_error
 
 import graphop
 from graphop import ops
-from graphop.library import default_library
-from graphop.limits import EXPRESSION_DEPTH
+from graphop.api.library import default_library
+from graphop.base.limits import EXPRESSION_DEPTH
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 LOGITS = np.zeros((2, 1000), np.float32)

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from graphop import dtypes
-from graphop.arrays import take_in
-from graphop.errors import Problem, listing, suggest
+from graphop.base import dtypes
+from graphop.base.arrays import take_in
+from graphop.base.errors import Problem, listing, suggest
 from graphop.spec.model import Attr, Spec
 
 SCALAR_TYPES = ("int", "float", "bool", "string", "dtype", "tensor", "bytes", "named_attrs")

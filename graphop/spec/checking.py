@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from graphop import dtypes, limits
-from graphop.errors import Problem, listing
+from graphop.base import dtypes, limits
+from graphop.base.errors import Problem, listing
 from graphop.spec import symbols
 from graphop.spec.evaluator import UNKNOWN, Evaluator, Unknown
 from graphop.spec.functions import Show

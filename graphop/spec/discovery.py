@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from graphop.documents import Item, read_documents, read_file, text_lines
-from graphop.errors import Diagnostic, Location, Problem
+from graphop.base.errors import Diagnostic, Location, Problem
 from graphop.spec import forms
+from graphop.text.documents import Item, read_documents, read_file, text_lines
 
 Kind = Literal["spec", "graph"]
 _OUR_KEY = re.compile(r"""[{\s]?["']?(op|graph|graphop)["']?\s*:""", re.IGNORECASE)

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from graphop import dtypes, expressions, limits
-from graphop.errors import Problem
+from graphop.base import dtypes, limits
+from graphop.base.errors import Problem
 from graphop.spec import symbols
 from graphop.spec.functions import FUNCTIONS, Show, flat
 from graphop.spec.symbols import Scalar, Size, Symbol, Value, apply
+from graphop.text import expressions
 
 ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"}
 UNKNOWN = object()  # Bound to a name whose value depends on an unknown rank or dtype.

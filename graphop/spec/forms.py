@@ -1,7 +1,7 @@
 """The keys of a spec file. Graph files share the forms of type variables and examples."""
 
-from graphop.limits import SIGNATURE_ENTRIES
-from graphop.structure import (
+from graphop.base.limits import SIGNATURE_ENTRIES
+from graphop.text.structure import (
     ANYTHING,
     COUNT,
     EXPRESSION,

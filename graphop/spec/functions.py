@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from graphop import dtypes, limits
-from graphop.errors import Problem
+from graphop.base import dtypes, limits
+from graphop.base.errors import Problem
 from graphop.spec import symbols
 from graphop.spec.symbols import Scalar, Size, Symbol, Value, apply, choose, equal
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from graphop import dtypes
-from graphop.errors import Problem, listing
+from graphop.base import dtypes
+from graphop.base.errors import Problem, listing
 from graphop.spec.model import Port, Spec
 from graphop.spec.symbols import Symbol, Value, is_real
 

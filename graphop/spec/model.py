@@ -5,7 +5,7 @@ import keyword
 from dataclasses import dataclass, field
 from typing import Any
 
-from graphop.errors import Location
+from graphop.base.errors import Location
 from graphop.spec.markdown import spec_section
 
 

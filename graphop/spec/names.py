@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Iterator
 
-from graphop import dtypes, expressions
-from graphop.errors import Diagnostic, Location, suggest
+from graphop.base import dtypes
+from graphop.base.errors import Diagnostic, Location, suggest
 from graphop.spec.functions import FUNCTIONS, arity
 from graphop.spec.model import Port, Spec
+from graphop.text import expressions
 
 _INSTEAD: dict[type, str] = {
     ast.Attribute: "use a function, such as shape(x) or ndim(x)",

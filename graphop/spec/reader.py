@@ -9,14 +9,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from graphop import dtypes, expressions
-from graphop.documents import Item, odd_character, read_documents, yaml_files
-from graphop.errors import Diagnostic, Location, Problem, listing, rationed_suggestions, suggest
+from graphop.base import dtypes
+from graphop.base.errors import Diagnostic, Location, Problem, listing, rationed_suggestions, suggest
 from graphop.spec import forms
 from graphop.spec.attrs import SCALAR_TYPES, attr_value, dtype_name, is_attr_type, suggest_dtype
 from graphop.spec.discovery import our_documents
 from graphop.spec.model import Alternative, Attr, Example, GraphParameter, Port, Requirement, Spec, TypeVariable
 from graphop.spec.names import check_names
+from graphop.text import expressions
+from graphop.text.documents import Item, odd_character, read_documents, yaml_files
 
 T = TypeVar("T")
 _TYPE_FIX = "write a dtype or type variable and any shape, as in float32 or T[batch, _]"

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
-from graphop import dtypes
-from graphop.dtypes import Array
-from graphop.errors import Problem
+from graphop.base import dtypes
+from graphop.base.dtypes import Array
+from graphop.base.errors import Problem
 
 # The runtime has an instruction of each name.
 OPERATIONS: dict[str, Callable[..., Any]] = {

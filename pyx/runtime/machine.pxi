@@ -5,7 +5,7 @@ cdef enum:
     STEP_WORK = 32
     PAUSE_NANOSECONDS = 50_000_000  # Between chances for Ctrl-C and progress bars.
 
-# graphop.plan.program describes the operands.
+# graphop.runtime.program describes the operands.
 cdef enum Opcode:
     KERNEL
     DEFER

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from graphop.cli import main
+from graphop.tools.cli import main
 
 
 class Outcome(NamedTuple):

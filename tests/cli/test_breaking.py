@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from graphop.library import built_in_files
-from graphop.validation.compatibility import breaking_changes
-from graphop.validation.declarations import declarations_in
+from graphop.api.library import built_in_files
+from graphop.tools.validation.compatibility import breaking_changes
+from graphop.tools.validation.declarations import declarations_in
 
 SPEC = """\
 op: Pool

@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 
 import graphop
 from graphop import ops
-from graphop.documents import read_documents
+from graphop.text.documents import read_documents
 
 ROOT = Path(__file__).parents[2]
 

@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from graphop import limits
-from graphop.files import write_atomically
+from graphop.base import limits
+from graphop.base.files import write_atomically
 
 HISTOGRAM = Path(__file__).parents[2] / "examples/histogram.yaml"
 COUNTS = "counts: int64[3] = [ 96, 238, 666]\n"

@@ -6,14 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 import graphop
-from graphop.errors import Problem
-from graphop.literals import tensor_of
-from graphop.regop.export import write_header
-from graphop.regop.reader import read_header
-from graphop.regop.round_trip import declared
-from graphop.regop.spec_files import to_yaml
+from graphop.base.errors import Problem
+from graphop.runtime.profiles import Watcher
+from graphop.spec.literals import tensor_of
 from graphop.spec.reader import read_specs
-from graphop.watching import Watcher
+from graphop.tools.regop.export import write_header
+from graphop.tools.regop.reader import read_header
+from graphop.tools.regop.round_trip import declared
+from graphop.tools.regop.spec_files import to_yaml
 
 ROOT = Path(__file__).parents[2]
 SPEC = """

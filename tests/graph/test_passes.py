@@ -7,9 +7,9 @@ import numpy as np
 from graph_text import build, text
 
 import graphop
-from graphop.graph.planning import lower, run_once
-from graphop.plan import passes
-from graphop.streams import Streams
+from graphop.compiler import passes
+from graphop.compiler.planning import lower, run_once
+from graphop.runtime.streams import Streams
 
 
 def block_of(inputs, nodes, outputs="y"):

@@ -160,5 +160,5 @@ def test_an_unknown_format_is_refused(chain):
 def test_a_run_imports_no_other_framework_and_nothing_for_pictures_or_maps():
     script = "import graphop, sys; graphop.load('histogram.yaml')([[0.]], [1, 2]); print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "examples", text=True).split()
-    unwanted = "torch jax tensorflow pandas dask tqdm pygraphviz graphop.graph.outline graphop.graph.spreading"
+    unwanted = "torch jax tensorflow pandas dask tqdm pygraphviz graphop.drawing.outline graphop.api.mapping"
     assert not set(imported) & set(unwanted.split())

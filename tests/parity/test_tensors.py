@@ -12,8 +12,9 @@ import tensorflow as tf
 import torch
 
 import graphop
-from graphop import dtypes, ops
-from graphop.arrays import take_in
+from graphop import ops
+from graphop.base import dtypes
+from graphop.base.arrays import take_in
 
 LOGITS = np.random.default_rng(0).standard_normal((64, 5000), np.float32)
 SAMPLER = """

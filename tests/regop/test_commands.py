@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import graphop
-from graphop import limits
-from graphop.cli import main
-from graphop.regop import round_trip
+from graphop.base import limits
+from graphop.tools.cli import main
+from graphop.tools.regop import round_trip
 
 SAMPLE = Path(__file__).with_name("sample.h")
 

@@ -11,12 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphop
-from graphop import limits
-from graphop.regop.export import write_header
-from graphop.regop.reader import read_header
-from graphop.regop.round_trip import declared
-from graphop.regop.spec_files import to_yaml
+from graphop.base import limits
 from graphop.spec.reader import read_specs
+from graphop.tools.regop.export import write_header
+from graphop.tools.regop.reader import read_header
+from graphop.tools.regop.round_trip import declared
+from graphop.tools.regop.spec_files import to_yaml
 
 SAMPLE = Path(__file__).with_name("sample.h").read_text(encoding="utf-8")
 

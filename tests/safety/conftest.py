@@ -1,6 +1,7 @@
 import pytest
 
-from graphop import limits, settings
+from graphop.base import limits
+from graphop.runtime import settings
 
 
 @pytest.fixture

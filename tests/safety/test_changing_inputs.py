@@ -13,7 +13,7 @@ from hypothesis import settings
 from oracles import ORACLES, same_bits
 
 import graphop
-from graphop.watching import Watcher
+from graphop.runtime.profiles import Watcher
 
 
 @contextmanager

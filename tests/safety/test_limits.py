@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import graphop
-from graphop import limits
-from graphop.cli import main
+from graphop.base import limits
+from graphop.tools.cli import main
 
 HEAD = "graph: g\ninputs: {x: float32}\noutputs: [y]\nnodes:\n"
 
@@ -110,7 +110,7 @@ def cost(load):
     ],
 )
 def test_loading_costs_in_proportion_to_the_size(node, monkeypatch):
-    monkeypatch.setattr(graphop.errors, "_COMPARED_NAMES", 100)
+    monkeypatch.setattr(graphop.base.errors, "_COMPARED_NAMES", 100)
     cost(lambda: graphop.loads(chain(2, node)))
     small, large = (cost(lambda count=count: graphop.loads(chain(count, node))) for count in (15, 150))
     assert (large < 13 * small).all()

@@ -1,0 +1,202 @@
+"""Runs a graph on many feeds, through any `concurrent.futures.Executor`."""
+
+import threading
+import uuid
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sized
+from concurrent.futures import Executor, Future
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
+
+from graphop._kernels import runtime
+from graphop.base import limits
+from graphop.base.arrays import take_in
+from graphop.base.dtypes import Array
+from graphop.base.errors import InputError, Problem
+from graphop.base.foreign import is_foreign
+
+if TYPE_CHECKING:
+    from graphop.api.graph import Graph
+
+Results = dict[str, Array]
+Stream = Generator[Results, None, None]
+
+_IN_FLIGHT_PER_CPU = 4  # Enough that no worker waits while the caller does, for a run that is slower than the rest.
+_KEPT_COPIES = 4  # A worker cannot tell when a map is over, so it keeps the graphs of the last few.
+
+# Each by the token of its map. Threads and forked workers find the original, and the others load a copy.
+_originals: "WeakValueDictionary[str, Graph]" = WeakValueDictionary()
+_copies: dict[str, "Graph"] = {}
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True, repr=False)
+class Task:
+    """One run, as a worker gets it. It gives None if the worker lacks the graph and the task does not bring it."""
+
+    __name__ = "graphop"  # Dask groups tasks by it.
+    token: str
+    number: int
+    feeds: Any
+    outputs: tuple[str, ...] | None
+    threads: int
+    parts: tuple[Callable[..., "Graph"], tuple[Any, ...]] | None = None  # A pickled Graph would be planned each time.
+
+    def __call__(self) -> Results | None:
+        graph = _originals.get(self.token) or self._copy()
+        if graph is None:
+            return None
+        before = runtime.set_own_thread_count(self.threads)
+        try:
+            return graph.run(self.feeds, self.outputs)
+        finally:
+            runtime.set_own_thread_count(before)
+
+    def __dask_tokenize__(self) -> tuple[str, int, bool]:
+        """Dask would otherwise name the task by hashing the feeds and the graph."""
+        return self.token, self.number, self.parts is None
+
+    def _copy(self) -> "Graph | None":
+        with _loading:
+            if self.token not in _copies and self.parts:
+                restore, arguments = self.parts
+                _copies[self.token] = restore(*arguments)
+                for token in list(_copies)[:-_KEPT_COPIES]:
+                    del _copies[token]
+            return _copies.get(self.token)
+
+
+class Dispatcher:
+    """Keeps up to `in_flight` tasks at an executor.
+
+    An executor cannot address its workers. So the first `in_flight` tasks bring the graph along, and so do that
+    many more whenever a worker turns out to lack it, as a new one does.
+    """
+
+    def __init__(self, graph: "Graph", executor: Executor, in_flight: int) -> None:
+        self.graph, self.executor, self.in_flight = graph, executor, in_flight
+        self.token = uuid.uuid4().hex
+        self.pending: deque[tuple[Task, Future[Results | None]]] = deque()
+        self.bringers_left = in_flight
+
+    def run(self, many_feeds: Iterator[Any], outputs: tuple[str, ...] | None, threads: int) -> Stream:
+        _originals[self.token] = self.graph
+        try:
+            try:
+                for number, feeds in enumerate(many_feeds):
+                    self.pending.append(self._submit(Task(self.token, number, _portable(feeds), outputs, threads)))
+                    if len(self.pending) >= self.in_flight:
+                        yield self._next_results()
+            except Exception:
+                # As in a serial run, the results that come before a failure are not lost to it.
+                yield from self._remaining_results()
+                raise
+            yield from self._remaining_results()
+        finally:
+            self._cancel()
+            del _originals[self.token]
+
+    def _submit(self, task: Task) -> tuple[Task, Future[Results | None]]:
+        self.bringers_left -= 1
+        sent = replace(task, parts=self.graph.__reduce__()) if self.bringers_left >= 0 else task
+        return task, self.executor.submit(sent)
+
+    def _next_results(self) -> Results:
+        try:
+            with _naming_feed(self.pending[0][0].number):
+                while (results := self.pending[0][1].result()) is None:
+                    self.bringers_left = self.in_flight
+                    for place, (task, future) in enumerate(list(self.pending)):
+                        if future.done() and not future.exception() and future.result() is None:
+                            self.pending[place] = self._submit(task)
+        except BaseException:
+            self._cancel()
+            raise
+        self.pending.popleft()
+        return results
+
+    def _remaining_results(self) -> Stream:
+        while self.pending:
+            yield self._next_results()
+
+    def _cancel(self) -> None:
+        while self.pending:
+            self.pending.pop()[1].cancel()
+
+
+def spread(
+    graph: "Graph",
+    many_feeds: Iterable[Mapping[str, Any]],
+    executor: Executor | None,
+    outputs: tuple[str, ...] | None,
+    in_flight: int | None,
+    threads: int,
+    progress: bool,
+) -> Stream:
+    """Checks the settings at once, and runs nothing until the results are asked for."""
+    in_flight = _IN_FLIGHT_PER_CPU * limits.usable_cpus() if in_flight is None else in_flight
+    subject = f"graph {graph.spec.name}"
+    if problem := _wrong_setting(many_feeds, executor, in_flight, threads):
+        raise problem.input_error(subject)
+    if executor is not None and graph.spec.stateful:
+        # Where a run's draws start depends on all the runs before it, so copies could only repeat or skip draws.
+        fix = "to use the executor, give each feed a seed for stateless ops"
+        warnings.warn(f"{subject} is stateful, so its runs take turns in this process; {fix}", stacklevel=3)
+        executor = None
+    if executor is None:
+        stream = _in_turn(graph, iter(many_feeds), outputs)
+    else:
+        stream = Dispatcher(graph, executor, in_flight).run(iter(many_feeds), outputs, threads)
+    return _with_bar(stream, graph.spec.name, many_feeds) if progress else stream
+
+
+def _wrong_setting(many_feeds: Any, executor: Any, in_flight: Any, threads: Any) -> Problem | None:
+    if isinstance(many_feeds, Mapping | str) or not isinstance(many_feeds, Iterable):
+        return Problem("bad_feeds", f"map is given a {type(many_feeds).__name__}", "pass one mapping for each run")
+    if executor is not None and not isinstance(executor, Executor):
+        fix = "pass a concurrent.futures.Executor, which a Dask client gives with get_executor()"
+        return Problem("bad_setting", f"the executor is a {type(executor).__name__}", fix)
+    for name, count, most in (("in_flight", in_flight, 2**31), ("threads", threads, runtime.THREAD_LIMIT)):
+        if not hasattr(count, "__index__") or not 1 <= count <= most:
+            return Problem("bad_setting", f"{name} is {count!r}, but must be from 1 to {most:,}")
+    return None
+
+
+def _in_turn(graph: "Graph", many_feeds: Iterator[Any], outputs: tuple[str, ...] | None) -> Stream:
+    for number, feeds in enumerate(many_feeds):
+        with _naming_feed(number):
+            results = graph.run(feeds, outputs)
+        yield results
+
+
+def _with_bar(stream: Stream, title: str, many_feeds: Iterable[Any]) -> Stream:
+    from tqdm import tqdm
+
+    total = len(many_feeds) if isinstance(many_feeds, Sized) else None
+    with closing(stream):
+        yield from tqdm(stream, title, total, unit="run", disable=None)  # None shows it on a terminal only.
+
+
+def _portable(feeds: Any) -> Any:
+    """A copy of the mapping that a worker can read without the library that made its tensors."""
+    if not hasattr(feeds, "keys"):
+        return feeds
+    portable = dict(feeds)
+    for name, given in portable.items():
+        with suppress(Problem):  # The run will report it.
+            portable[name] = take_in(given).array if is_foreign(given) else given
+    return portable
+
+
+@contextmanager
+def _naming_feed(number: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"feed {number}: {error}", error.code) from None
+    except Exception as error:
+        error.add_note(f"while running feed {number}")
+        raise

@@ -1,0 +1,1 @@
+"""Errors, limits, dtypes, and the intake of arrays."""

@@ -1,0 +1,1 @@
+"""From the IR to a flat program: lowering, the passes and the assembler."""

@@ -1,0 +1,1 @@
+"""The ways to make a graph. Each only builds the IR."""

@@ -1,0 +1,1 @@
+"""What a run needs from Python: feeds, streams, settings, errors and profiles."""

@@ -1,0 +1,147 @@
+"""The flat program that the runtime walks, and the wording of its failures.
+
+An instruction is an opcode and four numbers. With r for a register and s for a slot:
+
+    kernel, defer, pack, carry, append, python   step
+    compute   r_result r_left r_right operation      choose    r_result r_test r_yes r_no
+    dim       r_result s_tensor axis                 element   r_result s_tensor index
+    guard     r_test                                 require   r_test condition
+    share     s_target s_source                      release   s_tensor
+    jump_if   r_test instruction                     progress  r_done r_total
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphop._kernels import Kernel, runtime
+from graphop.base.dtypes import Array
+from graphop.base.errors import InputError, Problem
+from graphop.compiler.nodes import KernelNode, Loop, Node, Pack, PythonNode
+from graphop.runtime.feeds import Guards
+from graphop.spec.checking import fill_in
+from graphop.spec.evaluator import Condition, show
+from graphop.spec.symbols import Scalar, Symbol, Value
+
+
+class Slot(NamedTuple):
+    dtype: str | None
+    rank: int | None
+    constant: Array | None = None
+
+
+class Step(NamedTuple):
+    node: Node
+    inputs: Sequence[int | None]
+    outputs: Sequence[int]
+    operands: Sequence[int] = ()
+    kernel: Kernel = {}  # noqa: RUF012
+    attrs: Sequence[tuple[bytes, int | float]] = ()
+    stream: Array | None = None
+    overwrites: int = -1
+    fused: Sequence[int] = ()
+
+
+class FusedFailure(Exception):
+    """A run failed with fused steps under way, so an earlier node's error may be the one to report."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
+@dataclass(eq=False)
+class Program:
+    instructions: list[tuple[int, int, int, int, int]] = field(default_factory=list)
+    registers: list[int | float] = field(default_factory=list)  # Their first values.
+    slots: list[Slot] = field(default_factory=list)  # The inputs' come first.
+    steps: list[Step] = field(default_factory=list)
+    conditions: list[tuple[Node, Condition]] = field(default_factory=list)
+    inputs: list[int | None] = field(default_factory=list)
+    outputs: list[int] = field(default_factory=list)
+    guards: list[Scalar] = field(default_factory=list)
+    slot_of: dict[Value, int] = field(default_factory=dict)
+
+    def accepts(self, arrays: Sequence[Array | None]) -> bool:
+        """Whether its guards hold for these inputs."""
+        by_slot = dict(zip(self.inputs, arrays, strict=True))
+        known = Guards({value: by_slot[slot] for value, slot in self.slot_of.items() if slot in by_slot})
+        try:
+            return all(known.specialize(guard) for guard in self.guards if isinstance(guard, Symbol))
+        except Problem:
+            return False
+
+    def call_python(self, frame: Any, step: Step, arrays: list[Array | None]) -> list[Array]:
+        assert isinstance(step.node, PythonNode)
+        try:
+            return step.node.function(arrays)
+        except InputError as error:
+            raise FusedFailure(error) if frame.has_pending_steps() else error from error.__cause__
+
+    def explain(self, frame: Any) -> Exception:
+        """The error to raise for a frame that has just failed."""
+        opcode, _, index, *_ = self.instructions[frame.stopped_at()]
+        if runtime.OPCODES[opcode] == "require":
+            node, condition = self.conditions[index]
+            problem = condition.problem(partial(self._read, frame))
+        else:
+            index, *fault = frame.fault()
+            node, problem = self.steps[index].node, self._fault(frame, self.steps[index], *fault)
+        error = problem.input_error(str(node.origin), node.origin.location)
+        return FusedFailure(error) if frame.has_pending_steps() else error
+
+    def _read(self, frame: Any, symbol: Symbol) -> Scalar:
+        value, index = symbol.operands
+        if value not in self.slot_of:
+            return symbol
+        if symbol.operation == "dim":
+            return int(frame.shape(self.slot_of[value])[index])
+        array = frame.array(self.slot_of[value])
+        return array.item(index) if array is not None and index < array.size else symbol
+
+    def _fault(self, frame: Any, step: Step, code: str, position: int, port: int, axes: int, detail: int) -> Problem:
+        node, write = step.node, partial(show, known=partial(self._read, frame))
+        if code == "allocation_limit":
+            return _allocation_problem(detail, [write(value.shape) for value in node.outputs if value.shape])
+        if isinstance(node, Loop):
+            label = node.labels[[self.slot_of[value] for value in node.outputs].index(step.outputs[0])]
+            now, before = frame.shape(step.inputs[0]), frame.shape(step.outputs[0])[code == "collect_changed" :]
+            reshaped = f"went from shape {list(before)} to {list(now)}"
+            change = reshaped if now != before else f"became {frame.array(step.inputs[0]).dtype}"
+            return Problem(code, f"{label} must keep its dtype and shape, but {change}")
+        if isinstance(node, Pack):
+            if (number := write(node.elements[detail])) == "?":
+                return Problem("bad_arithmetic", "arithmetic on dimensions divides by zero or overflows")
+            return Problem(code, f"{number} does not fit {node.outputs[0].dtype}", "use Cast, or a wider dtype")
+        assert isinstance(node, KernelNode)
+        facts: dict[str, Any] = {"row": position, "detail": detail}
+        if 0 <= port < len(step.inputs) and step.inputs[port] is not None:
+            shape, array = frame.shape(step.inputs[port]), frame.array(step.inputs[port])
+            facts |= _item_facts(node.ports[port], shape[: axes if axes >= 0 else None], array, position)
+        text = node.spec.raises.get(code, "{where} is at fault")
+        return Problem(
+            code, fill_in(text, dict.fromkeys(["where", "found", "previous"], "?") | node.names | facts, write)
+        )
+
+
+def _item_facts(port: str, leading: tuple[int, ...], array: Array | None, position: int) -> dict[str, str]:
+    if not 0 <= position < math.prod(leading):
+        return {"where": port}
+    place = [int(index) for index in np.unravel_index(position, leading)] if leading else ""
+    facts = {"where": f"{port}{place}"}
+    if array is not None:
+        items = array.reshape(math.prod(leading), *array.shape[len(leading) :])
+        for name, item in {"found": items[position], "previous": items[position - 1]}.items():
+            facts[name] = np.array2string(np.asarray(item), separator=", ", threshold=16, formatter={"all": str})
+    return facts
+
+
+def _allocation_problem(size: int, shapes: list[str]) -> Problem:
+    limit = runtime.get_allocation_limit()
+    needed = "more bytes than 64 bits can count" if size == 2**63 - 1 else f"{size:,} bytes"
+    reason = f"past the allocation limit of {limit:,} bytes" if size > limit else "more than the memory that is left"
+    making = f"making shape {' and '.join(shapes)}" if shapes else "it"
+    return Problem("allocation_limit", f"{making} needs {needed}, which is {reason}", "check the sizes")

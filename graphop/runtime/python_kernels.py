@@ -1,0 +1,95 @@
+"""Calls kernels that are Python functions, and holds them to their specs."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from graphop.base import dtypes
+from graphop.base.arrays import take_in
+from graphop.base.dtypes import Array
+from graphop.base.errors import Diagnostic, InputError, Location, Problem, SpecError, listing
+from graphop.compiler.nodes import Origin
+from graphop.runtime.feeds import Feeds
+from graphop.spec.inference import check_fits
+from graphop.spec.model import Port, Spec, python_name
+from graphop.spec.symbols import Value
+
+PythonKernel = Callable[..., Any]
+
+
+def kernel_location(kernel: PythonKernel) -> Location | None:
+    code = getattr(inspect.unwrap(kernel), "__code__", None)
+    return Location(code.co_filename, code.co_firstlineno) if code else None
+
+
+def is_redefinition(first: PythonKernel, second: PythonKernel) -> bool:
+    """Whether it is the same function, or its definition run again, as from a notebook's cell."""
+    names = [(getattr(each, "__module__", None), getattr(each, "__qualname__", each)) for each in (first, second)]
+    one, other = kernel_location(first), kernel_location(second)
+    return first is second or bool(names[0] == names[1] and one and other and (one == other or one.file != other.file))
+
+
+def check_signature(spec: Spec, kernel: PythonKernel) -> Iterator[Diagnostic]:
+    """The kernel must take the inputs by position and the attrs by keyword."""
+    keywords = [python_name(name) for name in spec.attrs]
+    try:
+        signature = inspect.signature(kernel)
+        signature.bind(*spec.inputs, **dict.fromkeys(keywords))
+        names = list(signature.parameters)[: len(spec.inputs)]
+        inputs = [python_name(name) for name in spec.inputs]
+        if names != inputs and sorted(names) == sorted(inputs):
+            raise TypeError("the inputs are in another order")
+    except ValueError:
+        return  # Compiled functions need not have a signature.
+    except TypeError as error:
+        wanted = ", ".join([*map(python_name, spec.inputs), *(["*"] if keywords else []), *keywords])
+        message = f"the kernel of {spec.name} does not suit its spec: {error}"
+        yield Diagnostic("kernel_signature", message, spec.location, f"make it take ({wanted})")
+
+
+def call_python_kernel(kernel: PythonKernel, feeds: Feeds, attrs: dict[str, Any], origin: Origin) -> list[Any]:
+    """One array for each output, or a list of them for a dynamic one."""
+    spec = feeds.check.spec
+    inputs = []
+    for name, port in spec.inputs.items():
+        views = [array.view() for array in feeds.arrays[name]]
+        for view in views:
+            view.flags.writeable = False
+        inputs.append(views if port.dynamic else views[0] if views else None)
+    settled = {
+        name: feeds.check.typing.variables.get(name) if value is None else value for name, value in attrs.items()
+    }
+    try:
+        returned = kernel(*inputs, **{python_name(name): value for name, value in settled.items()})
+    except InputError as error:
+        raise Problem(error.code, str(error)).input_error(str(origin), origin.location) from error
+
+    ports = list(spec.outputs.values())
+    returned = [returned] if len(ports) == 1 else [] if returned is None else returned
+    try:
+        if not isinstance(returned, tuple | list) or len(returned) != len(ports):
+            raise Problem("", f"it must return {listing(spec.outputs, 'and') or 'nothing'}")
+        results = [_checked_output(feeds, port, each) for port, each in zip(ports, returned, strict=True)]
+        for problem in feeds.check.problems:
+            raise problem
+    except Problem as problem:
+        message = f"the kernel of {spec.name} disagrees with its spec: {problem.message}"
+        raise SpecError([Diagnostic("kernel_result", message, spec.location, "mend the kernel or the spec")]) from None
+    return results
+
+
+def _checked_output(feeds: Feeds, port: Port, returned: Any) -> Array | list[Array]:
+    if port.dynamic and not isinstance(returned, tuple | list):
+        raise Problem("", f"{port.name} must be a list of arrays")
+    arrays = []
+    for each in returned if port.dynamic else [returned]:
+        array, dtype, is_literal = take_in(each)
+        if is_literal:
+            target = feeds.check.typing.output(port) or dtype
+            check_fits(Value.of(array, dtype, True), target)
+            array, dtype = dtypes.convert(array, target), target
+        feeds.check.check_result(port, Value.of(array, dtype))
+        arrays.append(np.array(array))  # The kernel may have returned an input, or an array that it keeps.
+    return arrays if port.dynamic else arrays[0]

@@ -1,0 +1,1 @@
+"""YAML with positions, the check of its keys, and expression syntax."""

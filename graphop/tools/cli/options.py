@@ -1,0 +1,25 @@
+"""What several commands share: `--specs`, `--kernels` and the library that they make."""
+
+import argparse
+from typing import TypeAlias
+
+from graphop.api.library import Library, read_sources
+from graphop.base.errors import Diagnostic, SpecError
+from graphop.tools.kernel_modules import assemble_library
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def add_library_options(parser: argparse.ArgumentParser, kernels: bool = True) -> None:
+    parser.add_argument("--specs", action="append", default=[], metavar="DIR", help="add a folder or file of op specs")
+    parser.set_defaults(kernels=[])
+    if kernels:
+        parser.add_argument("--kernels", action="append", metavar="MODULE", help="a module or .py file of kernels")
+
+
+def library_of(arguments: argparse.Namespace) -> Library:
+    findings: list[Diagnostic] = []
+    library = assemble_library(read_sources(arguments.specs, findings), arguments.kernels, findings)
+    if findings:
+        raise SpecError(findings)
+    return library

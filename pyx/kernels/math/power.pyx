@@ -1,0 +1,181 @@
+"""Pow. An error in y * log(x) is a relative error in the power, so it is found with more bits than the result has."""
+
+from cython cimport floating
+from libc.math cimport INFINITY, NAN, copysign, fabs, floor, sqrt
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+from numerics.exponential cimport exp64_tail, leading_bits, nearest_integer, power_of_two64, scale_exp64, split_log64
+from abi.kernel cimport FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64
+
+include "elementwise.pxi"
+
+ctypedef fused signed_integer:
+    int8_t
+    int16_t
+    int32_t
+    int64_t
+
+ctypedef fused unsigned_integer:
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+
+
+cdef int64_t first_negative(const signed_integer* y, int64_t count) noexcept nogil:
+    cdef int64_t i
+    cdef signed_integer bits = 0
+    for i in range(count):
+        bits |= y[i]
+    for i in range(count if bits < 0 else 0):
+        if y[i] < 0:
+            return i
+    return count
+
+
+cdef void integer_power(
+    const unsigned_integer* x, const unsigned_integer* y, unsigned_integer* out, int64_t count
+) noexcept nogil:
+    """Squares and multiplies the whole tile, once for each bit of the largest exponent. Wrapping handles signs."""
+    cdef unsigned_integer[TILE] powers
+    cdef unsigned_integer bits = 0, bit = 1, base
+    cdef int64_t i
+    for i in range(count):
+        bits |= y[i]
+        powers[i] = 1
+    while bits >> 1 >= bit:
+        bit <<= 1
+    while bit != 0:
+        for i in range(count):
+            base = x[i]
+            powers[i] *= powers[i] * (base if y[i] & bit else <unsigned_integer>1)
+        bit >>= 1
+    memcpy(out, powers, count * sizeof(unsigned_integer))
+
+
+cdef inline double log_or_limit(double log, double x) noexcept nogil:
+    log = log if x < <double>INFINITY else x
+    return <double>-INFINITY if x == 0 else log
+
+
+cdef inline double log2_for_float32(double x) noexcept nogil:
+    """To 37 bits."""
+    cdef double n
+    cdef double f = split_log64(x, 1023, &n)
+    cdef double s = f / (2.0 + f)
+    cdef double z = s * s
+    cdef double tail = (0.5770828820364718 + 0.41170436924012743 * z) + z * z * 0.3402575208444769
+    return log_or_limit(n + s * ((2.8853900817779268 + 0.9617966790620281 * z) + z * z * tail), x)
+
+
+cdef inline double exp2_for_float32(double x) noexcept nogil:
+    """To 29 bits."""
+    cdef uint64_t power
+    cdef double r = x - nearest_integer(x, &power)
+    cdef double square = r * r
+    cdef double tail = (0.009618435747801213 + 0.0013398875018596807 * r) + square * 0.00015353768894195947
+    tail = (0.24022647929867774 + 0.05550332474577875 * r) + square * tail
+    cdef double y = ((1.0 + 0.6931472028654703 * r) + square * tail) * power_of_two64(power)
+    y = 0.0 if x < -200.0 else y
+    return <double>INFINITY if x > 200.0 else y
+
+
+cdef inline double long_log(double x, double* low) noexcept nogil:
+    """Returns the first 26 bits of log(x), and sets `low` to about 38 more."""
+    cdef bint tiny = x < power_of_two64(-1022ULL)
+    cdef double n
+    cdef double f = split_log64(x * power_of_two64(54) if tiny else x, 1023.0 + 54.0 if tiny else 1023.0, &n)
+    # log(1 + f) = 2 * s + 2 / 3 * s**3 + ..., where s = f / (2 + f). The large terms come exactly from its head.
+    cdef double reciprocal = 1.0 / (2.0 + f)
+    cdef double s = f * reciprocal
+    cdef double head = leading_bits(s, 13), f_head = leading_bits(f, 26)
+    cdef double rest = (((f - 2.0 * head) - head * f_head) - head * (f - f_head)) * reciprocal
+    cdef double z = s * s, cube = head * head * head
+    cdef double square = z * z
+    cdef double tail = (0.1538676956926829 + 0.13256526249185077 * z) + square * 0.1319909452521753
+    tail = (0.222222225228247 + 0.18181784107458487 * z) + square * tail
+    tail = (0.4000000000000229 + 0.2857142857008365 * z) + square * tail
+    cdef double small = rest * (2.0 + 2.0 / 3.0 * (z + head * (s + head))) + 1.9082149292705877e-10 * n
+    small = (small + 4.0690104166666664e-05 * cube) + s * square * tail
+    cdef double first = 0.6931471803691238 * n, second = 2.0 * head, third = 0.6666259765625 * cube
+    cdef double high = leading_bits((first + second + third) + small, 26)
+    low[0] = (((first - high) + second) + third) + small
+    return log_or_limit(high, x)
+
+
+cdef inline double long_exp(double y, double high, double low) noexcept nogil:
+    """exp(y * (high + low)), close enough before its last rounding that exact powers come out exact."""
+    cdef uint64_t power
+    cdef double y_head = leading_bits(y, 26), rough = y * high
+    cdef double n = nearest_integer(1.4426950408889634 * rough, &power)
+    cdef double large = y_head * high - 0.6931471803691238 * n
+    cdef double small = ((y - y_head) * high + y * low) - 1.9082149292705877e-10 * n
+    cdef double r = large + small
+    cdef double total = 1.0 + r
+    cdef double lost = ((1.0 - total) + r) + ((large - r) + small) * total
+    return scale_exp64(total + (lost + exp64_tail(r)), power, rough)
+
+
+cdef inline floating root(floating x) noexcept nogil:
+    return <floating>INFINITY if x == <floating>-INFINITY else sqrt(x + <floating>0)
+
+
+cdef inline floating signed_power(floating x, floating y, floating magnitude) noexcept nogil:
+    """C's pow(x, y), given abs(x) ** y."""
+    cdef floating half = <floating>0.5 * y
+    cdef bint whole = <floating>floor(y) == y, even = <floating>floor(half) == half
+    cdef floating power = <floating>1 if (y == 0) | (x == 1) | (x == -1) & whole else magnitude
+    power = copysign(power, x) if whole & (not even) else power
+    return <floating>NAN if (x < 0) & (x > <floating>-INFINITY) & (not whole) else power
+
+
+cdef void float_power(const floating* x, const floating* y, floating* out, int64_t count) noexcept nogil:
+    cdef floating[TILE] magnitudes
+    cdef floating power
+    cdef int64_t i
+    cdef int squares = 0, roots = 0, plain = 0
+    for i in range(count):
+        squares += y[i] == 2
+        roots += y[i] == <floating>0.5
+        plain += (x[i] > 0) & (x[i] < <floating>INFINITY) & (fabs(y[i]) < <floating>INFINITY)
+    if squares == count:
+        for i in range(count):
+            out[i] = x[i] * x[i]
+    elif roots == count:
+        for i in range(count):
+            out[i] = root[floating](x[i])
+    elif plain == count and squares + roots == 0:
+        power_of_magnitudes(x, y, out, count)
+    else:
+        power_of_magnitudes(x, y, &magnitudes[0], count)
+        for i in range(count):
+            power = signed_power[floating](x[i], y[i], magnitudes[i])
+            out[i] = x[i] * x[i] if y[i] == 2 else root[floating](x[i]) if y[i] == <floating>0.5 else power
+
+
+cdef void power_of_magnitudes(const floating* x, const floating* y, floating* out, int64_t count) noexcept nogil:
+    # The CPU overlaps more elements in two short loops than in one long one.
+    cdef double[TILE] high, low
+    cdef int64_t i
+    for i in range(count):
+        high[i] = log2_for_float32(fabs(x[i])) if floating is float else long_log(fabs(x[i]), &low[i])
+    for i in range(count):
+        out[i] = exp2_for_float32(y[i] * high[i]) if floating is float else long_exp(y[i], high[i], low[i])
+
+
+cdef dict loops = {
+    FLOAT32: <size_t>float_power[float],
+    FLOAT64: <size_t>float_power[double],
+    **dict.fromkeys([INT8, UINT8], <size_t>integer_power[uint8_t]),
+    **dict.fromkeys([INT16, UINT16], <size_t>integer_power[uint16_t]),
+    **dict.fromkeys([INT32, UINT32], <size_t>integer_power[uint32_t]),
+    **dict.fromkeys([INT64, UINT64], <size_t>integer_power[uint64_t]),
+}
+cdef dict checks = {
+    INT8: <size_t>first_negative[int8_t],
+    INT16: <size_t>first_negative[int16_t],
+    INT32: <size_t>first_negative[int32_t],
+    INT64: <size_t>first_negative[int64_t],
+}
+
+KERNELS = {"Pow": elementwise(2, loops, HEAVY_GRAIN, None, checks, "negative_exponent")}

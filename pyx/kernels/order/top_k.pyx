@@ -1,0 +1,219 @@
+# TopKV2, and ArgMax, which is its k = 1 along any axis of [outer, length, inner].
+
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy
+
+from numerics.axes cimport Layout, around, ceil_divide, too_few_rows
+from abi.kernel cimport TILE, Call, Tensor, kernel, materialize, parallel_for, read, scratch
+from numerics.ordering cimport BY_VALUE, is_lossy, ordinal, read_keys, write_keys
+from numerics.riffling cimport ABREAST, rows_abreast, to_columns, to_rows
+from numerics.selection cimport Selection, find_maxima, plan_selection, select_by_maxima, select_highest, sort_highest_first
+from numerics.widening cimport Tile, is_float, needs_64_bits, write_as
+
+ctypedef fused position_t:
+    int32_t
+    int64_t
+
+cdef enum:
+    GRAIN = 32768  # The fewest elements worth a thread.
+    SHORT_ROW = 256  # Rows are ranked side by side, one in each SIMD lane, up to this length,
+    FEW_PLACES = TILE // ABREAST  # this k,
+    FEW_STEPS = 1024  # and this product of the two.
+
+cdef struct Ranking:
+    const Tensor* source
+    const Tensor* values  # NULL for ArgMax.
+    const Tensor* indices
+    int64_t outer
+    int64_t length
+    int64_t inner
+    int64_t k
+    const Selection* plan
+    int64_t* work  # Each worker's positions, then its keys.
+    int64_t shared_row  # The row whose maxima all workers are finding, or -1 while each takes whole rows.
+
+
+cdef inline void write_top(
+    const Ranking* job, int64_t start, int64_t count, const ordinal* keys, const position_t* positions
+) noexcept nogil:
+    cdef int64_t i, size = job.source.itemsize
+    cdef Tile tile
+    cdef const char* element
+    cdef int special = 0
+    write_as(job.indices, start, count, positions)
+    if job.values == NULL:
+        return
+    write_keys(job.values, start, count, BY_VALUE, keys)
+    for i in range(count if is_float(job.source.dtype) else 0):
+        special |= is_lossy(keys[i])
+    for i in range(count if special else 0):
+        if is_lossy(keys[i]):
+            element = read(job.source, (start + i) // job.k * job.length + positions[i], 1, <char*>&tile)
+            memcpy(job.values.data + (start + i) * size, element, size)
+
+
+cdef inline void insert_abreast(
+    const ordinal* new, ordinal position, int64_t k, int64_t width, ordinal* keys, ordinal* positions
+) noexcept nogil:
+    """Enters one more key in each of `width` rankings, which are the columns of `keys` and `positions`."""
+    cdef int64_t i, at, above, place = min(<int64_t>position, k - 1)
+    cdef ordinal key, where
+    if position < k:
+        for i in range(width):
+            keys[place * width + i], positions[place * width + i] = new[i], position
+    while place > 0:
+        for i in range(width):
+            at, above = place * width + i, (place - 1) * width + i
+            where = position if new[i] > keys[at] else positions[at]
+            key = max(new[i], keys[at])
+            positions[at] = positions[above] if new[i] > keys[above] else where
+            keys[at] = min(key, keys[above])
+        place -= 1
+    for i in range(width):
+        positions[i] = position if new[i] > keys[i] else positions[i]
+        keys[i] = max(new[i], keys[i])
+
+
+cdef void rank_slabs(const Ranking* job, int64_t slab, int64_t last, ordinal like) noexcept nogil:
+    """Ranks small [length, inner] slabs side by side."""
+    cdef Tile[2] first, second
+    cdef Tile keys, positions
+    cdef const ordinal* columns
+    cdef int64_t i, slabs, width, size = job.length * job.inner, outputs = job.k * job.inner
+    while slab < last:
+        slabs = rows_abreast(last - slab, job.length, job.inner, sizeof(first) // sizeof(ordinal))
+        width = slabs * job.inner
+        read_keys(job.source, slab * size, slabs * size, BY_VALUE, <ordinal*>second)
+        columns = <ordinal*>to_columns(second, sizeof(ordinal), slabs, size, first, second)
+        for i in range(job.length):
+            insert_abreast(columns + i * width, <ordinal>i, job.k, width, <ordinal*>&keys, <ordinal*>&positions)
+        write_top(
+            job, slab * outputs, slabs * outputs,
+            <ordinal*>to_rows(&keys, sizeof(ordinal), slabs, outputs, first),
+            <ordinal*>to_rows(&positions, sizeof(ordinal), slabs, outputs, second),
+        )
+        slab += slabs
+
+
+cdef void rank_columns(const Ranking* job, int64_t first, int64_t last, ordinal like) noexcept nogil:
+    """ArgMax for a range of outputs. Narrow rows are joined into `span` columns, whose winners meet at the end."""
+    cdef Tile[3] room
+    cdef ordinal* tile = <ordinal*>&room[0]
+    cdef ordinal* keys = <ordinal*>&room[1]
+    cdef ordinal* positions = <ordinal*>&room[2]
+    cdef int64_t i, row, rows, joined, start, width, span, rival, position
+    while first < last:
+        width = min(last - first, job.inner - first % job.inner, <int64_t>TILE)
+        start = first // job.inner * job.length * job.inner + first % job.inner
+        joined = rows_abreast(job.length // 16, 1, width, TILE) if width == job.inner else 1
+        row, span = 0, joined * width
+        while row < job.length:
+            rows = min(TILE // span * joined, job.length - row) if width == job.inner else 1
+            read_keys(job.source, start + row * job.inner, rows * width, BY_VALUE, tile)
+            for i in range(ceil_divide(rows, joined)):
+                insert_abreast(
+                    tile + i * span, <ordinal>(row + i * joined), 1, min(span, rows * width - i * span), keys, positions
+                )
+            row += rows
+        for row in range(1, joined):
+            for i in range(width):
+                rival = row * width + i
+                position = positions[rival] + row
+                if keys[rival] > keys[i] or keys[rival] == keys[i] and position < positions[i]:
+                    keys[i], positions[i] = keys[rival], <ordinal>position
+        write_as(job.indices, first, width, positions)
+        first += width
+
+
+cdef void slabs_task(void* context, int64_t first, int64_t last, int worker) noexcept nogil:
+    cdef const Ranking* job = <const Ranking*>context
+    if needs_64_bits(job.source.dtype):
+        rank_slabs(job, first, last, <int64_t>0)
+    else:
+        rank_slabs(job, first, last, <int32_t>0)
+
+
+cdef void columns_task(void* context, int64_t first, int64_t last, int worker) noexcept nogil:
+    cdef const Ranking* job = <const Ranking*>context
+    if needs_64_bits(job.source.dtype) or job.length >> 31:  # Positions are as wide as keys.
+        rank_columns(job, first, last, <int64_t>0)
+    else:
+        rank_columns(job, first, last, <int32_t>0)
+
+
+cdef void maxima_task(void* context, int64_t first, int64_t last, int worker) noexcept nogil:
+    cdef const Ranking* job = <const Ranking*>context
+    cdef int64_t* keys = job.work + job.plan.capacity
+    if needs_64_bits(job.source.dtype):
+        find_maxima(job.plan, job.source, job.shared_row * job.length, first, last, keys)
+    else:
+        find_maxima(job.plan, job.source, job.shared_row * job.length, first, last, <int32_t*>keys)
+
+
+cdef void rank_row(const Ranking* job, int64_t row, ordinal* keys, int64_t* positions) noexcept nogil:
+    if job.shared_row < 0:
+        select_highest(job.plan, job.source, row * job.length, keys, positions)
+    else:
+        select_by_maxima(job.plan, job.source, row * job.length, keys, positions)
+    sort_highest_first(keys, positions, job.k)
+    write_top(job, row * job.k, job.k, keys, positions)
+
+
+cdef void rows_task(void* context, int64_t first, int64_t last, int worker) noexcept nogil:
+    cdef const Ranking* job = <const Ranking*>context
+    cdef int64_t* positions = job.work + 2 * job.plan.capacity * worker
+    cdef int64_t row
+    for row in range(first, last):
+        if needs_64_bits(job.source.dtype):
+            rank_row(job, row, positions + job.plan.capacity, positions)
+        else:
+            rank_row(job, row, <int32_t*>(positions + job.plan.capacity), positions)
+
+
+cdef void rank(Call* call, Layout layout, int64_t k, const Tensor* values, const Tensor* indices) noexcept nogil:
+    cdef Ranking job = Ranking(
+        call.inputs[0], values, indices, layout.outer, layout.length, layout.inner, k, NULL, NULL, -1
+    )
+    cdef Selection plan
+    cdef int64_t row, grain = GRAIN // max(job.length, 1) + 1
+    cdef bint few_rows = too_few_rows(call, job.outer)
+    cdef bint is_small = job.length <= SHORT_ROW and k <= FEW_PLACES and job.length * k <= FEW_STEPS
+    if job.indices.size == 0:
+        materialize(call, call.inputs[0])  # For the faults of a fused producer.
+    elif is_small and job.length * job.inner <= TILE and indices.size >= 8 * k:
+        parallel_for(call, slabs_task, &job, job.outer, ceil_divide(grain, 2 * job.inner * ABREAST) * ABREAST)
+    elif job.inner > 1:
+        grain = max(grain, min(ceil_divide(job.inner, call.workers), <int64_t>TILE), <int64_t>ABREAST)
+        parallel_for(call, columns_task, &job, job.outer * job.inner, grain)
+    else:
+        plan = plan_selection(job.length, job.k)
+        job.plan = &plan
+        few_rows &= job.plan.block > 0 and job.length > 2 * GRAIN
+        job.work = <int64_t*>scratch(call, job.plan.capacity * (1 if few_rows or job.outer == 1 else call.workers), 16)
+        if job.work == NULL:
+            return
+        if not few_rows:
+            parallel_for(call, rows_task, &job, job.outer, grain)
+            return
+        for row in range(job.outer):
+            job.shared_row = row
+            parallel_for(call, maxima_task, &job, job.plan.blocks, GRAIN // job.plan.block)
+            rows_task(&job, row, row + 1, 0)
+
+
+cdef void run_top_k(Call* call) noexcept nogil:
+    cdef const Tensor* values = call.outputs[0]
+    cdef int last = values.rank - 1
+    rank(call, around(call.inputs[0], NULL, last), values.shape[last], values, call.outputs[1])
+
+
+cdef void run_arg_max(Call* call) noexcept nogil:
+    cdef Layout layout = around(call.inputs[0], call.inputs[1], 0)
+    if layout.length and layout.outer * layout.inner == call.outputs[0].size:  # Unless another thread changed the axis.
+        rank(call, layout, 1, NULL, call.outputs[0])
+
+
+KERNELS = {
+    "TopKV2": kernel(run_top_k, (0,)),
+    "ArgMax": kernel(run_arg_max, (0,)),
+}

@@ -1,0 +1,216 @@
+# Normal draws by the Box-Muller transform, plain and truncated.
+
+from cython cimport floating
+from libc.math cimport M_PI, sqrt, sqrtf
+from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+from numerics.exponential cimport bits_of_double, double_from, line32, log32_normal, log64_normal
+from numerics.halves cimport bits_of, float_from, is_half, round_to_halves
+from abi.kernel cimport FLOAT64, TILE, VECTOR_BYTES, Call, Stream, producer
+from numerics.philox cimport advanced, fill_words, given_stream, pick_blocks, uniform_at, uniform_float
+
+cdef enum:
+    BLOCK_BYTES = 16  # A block of Philox makes as many bytes of draws: four float32 or two float64.
+    BLOCKS_PER_TRUNCATED = 64  # What TensorFlow sets aside for each truncated draw.
+    BATCH = 256  # Blocks made at a time.
+    GRAIN = 16 * TILE  # A draw costs about twice what a uniform one does.
+
+cdef struct Normals:
+    Stream stream
+    bint is_truncated
+
+
+cdef inline void sincos32(float angle, float turns, float* sine, float* cosine) noexcept nogil:
+    """For an angle from 0 to 2 pi that is about `turns` whole turns. The polynomials are fits on [-pi/4, pi/4]."""
+    cdef float rounder = 12582912.0
+    cdef float shifted = line32(rounder, 4, turns)
+    cdef uint32_t quadrant = bits_of(shifted)
+    # pi/2 comes in two parts, and up to four times the first is exact.
+    cdef float x = line32(line32(angle, -1.5707964897155762, shifted - rounder), 1.6292068e-07, shifted - rounder)
+    cdef float z = x * x
+    cdef float odd = x + x * z * line32(-0.16666655, line32(0.008332165, -0.00019515869, z), z)
+    cdef float even = line32(1, line32(-0.5, line32(0.041666646, line32(-0.0013887341, 2.4435758e-05, z), z), z), z)
+    sine[0] = float_from(bits_of(even if quadrant & 1U else odd) ^ (quadrant & 2U) << 30)
+    cosine[0] = float_from(bits_of(odd if quadrant & 1U else even) ^ ((quadrant + 1U) & 2U) << 30)
+
+
+cdef inline void sincos64(double angle, double turns, double* sine, double* cosine) noexcept nogil:
+    cdef double rounder = 6755399441055744.0
+    cdef double shifted = rounder + 4.0 * turns
+    cdef uint64_t quadrant = bits_of_double(shifted)
+    cdef double x = (angle - 1.5707963267948966 * (shifted - rounder)) - 6.123233995736766e-17 * (shifted - rounder)
+    cdef double z = x * x
+    cdef double odd = -2.505075243854744e-08 + 1.5896498983734898e-10 * z
+    cdef double even = 2.0875714024654553e-09 - 1.1359205227616792e-11 * z
+    odd = (-0.0001984126982966984 + 2.755731365087112e-06 * z) + z * z * odd
+    odd = x + x * z * ((-0.1666666666666663 + 0.008333333333322203 * z) + z * z * odd)
+    even = (2.4801587289195514e-05 - 2.7557314277847467e-07 * z) + z * z * even
+    even = 1.0 + (z * z * ((0.041666666666666595 - 0.0013888888888873602 * z) + z * z * even) - 0.5 * z)
+    sine[0] = double_from(bits_of_double(even if quadrant & 1U else odd) ^ (quadrant & 2U) << 62)
+    cosine[0] = double_from(bits_of_double(odd if quadrant & 1U else even) ^ ((quadrant + 1U) & 2U) << 62)
+
+
+cdef inline float floored_uniform(uint32_t word) noexcept nogil:
+    return max(uniform_float(word), <float>1e-7)
+
+
+cdef inline float angle_of(float turns) noexcept nogil:
+    """Multiplied in float64, as in TensorFlow: the angle's last bit is worth up to 3e-6 in a draw."""
+    return <float>(2.0 * M_PI * <double>turns)
+
+
+cdef inline int whole_vectors(int blocks) noexcept nogil:
+    """Rounds up to what fills two vectors, which is quicker than leaving a few pairs to scalar code."""
+    return (blocks + VECTOR_BYTES // 8 - 1) & -(VECTOR_BYTES // 8)
+
+
+cdef void box_muller(const uint32_t* words, int64_t blocks, floating* out) noexcept nogil:
+    """Each loop is short, so that the CPU overlaps several of its turns, which are long chains of operations."""
+    cdef int64_t i, pairs = blocks * BLOCK_BYTES // <int64_t>(2 * sizeof(floating))
+    cdef floating radii[2 * BATCH]
+    cdef floating turns[2 * BATCH]
+    cdef floating radius, sine, cosine
+    for i in range(pairs):
+        if floating is float:
+            radii[i], turns[i] = floored_uniform(words[2 * i]), uniform_float(words[2 * i + 1])
+        else:
+            radii[i], turns[i] = max(uniform_at(words, 2 * i), 1e-7), uniform_at(words, 2 * i + 1)
+    for i in range(pairs):
+        if floating is float:
+            radii[i] = <float>-2 * log32_normal(radii[i])
+        else:
+            radii[i] = -2.0 * log64_normal(radii[i])
+    for i in range(pairs):
+        if floating is float:
+            radius = sqrtf(radii[i])
+            sincos32(angle_of(turns[i]), turns[i], &sine, &cosine)
+        else:
+            radius = sqrt(radii[i])
+            sincos64(2.0 * M_PI * turns[i], turns[i], &sine, &cosine)
+        out[2 * i], out[2 * i + 1] = radius * sine, radius * cosine
+
+
+cdef void refine_near_two(const uint32_t* words, int64_t count, float* draws) noexcept nogil:
+    """A last bit there decides which draws are kept. Float64 functions nearly always round as TensorFlow's do."""
+    cdef float margin = 1e-6, radius, turns
+    cdef double waves[2]
+    cdef uint32_t near = 0
+    cdef int64_t i
+    for i in range(count):
+        near |= abs(abs(draws[i]) - <float>2) < margin
+    for i in range(count if near else 0):
+        if abs(abs(draws[i]) - <float>2) < margin:
+            radius = sqrtf(<float>-2 * <float>log64_normal(floored_uniform(words[i & ~1])))
+            turns = uniform_float(words[i | 1])
+            sincos64(angle_of(turns), turns, &waves[0], &waves[1])
+            draws[i] = radius * <float>waves[i & 1]
+
+
+cdef void draw_normals(const Stream* stream, int64_t first, int64_t blocks, floating* out) noexcept nogil:
+    cdef uint32_t words[4 * BATCH]
+    fill_words(stream, 4 * first, 4 * blocks, words)
+    box_muller(words, blocks, out)
+
+
+cdef void draw_picked(const Stream* stream, const uint32_t* picks, int blocks, floating* out) noexcept nogil:
+    cdef uint32_t words[4 * BATCH]
+    pick_blocks(stream, picks, blocks, words)
+    box_muller(words, whole_vectors(blocks), out)
+    if floating is float:
+        refine_near_two(words, 4 * blocks, out)
+
+
+cdef int find_outside(const floating* draws, int groups, uint32_t* found) noexcept nogil:
+    """Lists the groups that hold a draw outside (-2, 2), and returns how many there are."""
+    cdef int size = BLOCK_BYTES // sizeof(floating), count = 0, group, j
+    cdef uint32_t outside
+    for group in range(groups):
+        outside = 0
+        for j in range(size):
+            outside |= abs(draws[group * size + j]) >= 2
+        found[group] = outside
+    for group in range(groups):
+        outside, found[count] = found[group], group
+        count += outside
+    return count
+
+
+cdef void draw_truncated(const Stream* stream, int64_t first, int groups, floating* out) noexcept nogil:
+    """Each group, a block's worth of output, keeps the first draws inside (-2, 2) from its own run of blocks."""
+    cdef uint32_t size = BLOCK_BYTES // sizeof(floating), stride = BLOCKS_PER_TRUNCATED * size, have, j
+    cdef Stream rest = advanced(stream, <uint64_t>first * stride)
+    cdef uint32_t picks[BATCH]
+    cdef uint32_t filled[BATCH]
+    cdef floating draws[4 * BATCH]
+    cdef int i, waiting, still, group
+    for group in range(groups):
+        picks[group] = group * stride
+    draw_picked(&rest, picks, groups, out)
+    waiting = find_outside(out, groups, picks)
+    for i in range(waiting):
+        memcpy(draws + i * size, out + picks[i] * size, BLOCK_BYTES)
+        picks[i], filled[i] = picks[i] * stride, 0
+    while waiting > 0:
+        still = 0
+        for i in range(waiting):
+            group, have = picks[i] // stride, filled[i]
+            for j in range(size):
+                # Once the group is full, what is left is written back to where it came from.
+                (out + group * size + have if have < size else draws + i * size + j)[0] = draws[i * size + j]
+                have += abs(draws[i * size + j]) < 2
+            picks[still], filled[still] = picks[i], have
+            still += have < size
+        waiting, rest = still, advanced(&rest, 1)
+        draw_picked(&rest, picks, waiting, draws)
+
+
+cdef void draw(const Call* call, int64_t start, int64_t count, floating* out) noexcept nogil:
+    """Draws come in whole blocks, so those at the ends of a ragged range pass through a spare tile."""
+    cdef const Normals* normals = <const Normals*>call.state
+    cdef int64_t size = BLOCK_BYTES // sizeof(floating), skipped, made, blocks
+    cdef floating spare[4 * BATCH]
+    cdef floating* place
+    while count > 0:
+        skipped = start % size
+        made = min(count, BATCH * size - skipped)
+        blocks = whole_vectors((skipped + made + size - 1) // size)
+        place = out if made == blocks * size else &spare[0]
+        if normals.is_truncated:
+            draw_truncated(&normals.stream, start // size, blocks, place)
+        else:
+            draw_normals(&normals.stream, start // size, blocks, place)
+        if place != out:
+            memcpy(out, spare + skipped, made * sizeof(floating))
+        start, count, out = start + made, count - made, out + made
+
+
+cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef float floats[TILE]
+    if is_half(call.outputs[0].dtype):
+        draw(call, start, count, &floats[0])
+        round_to_halves(call.outputs[0].dtype, floats, count, <uint16_t*>out)
+    elif call.outputs[0].dtype == FLOAT64:
+        draw(call, start, count, <double*>out)
+    else:
+        draw(call, start, count, <float*>out)
+    return out
+
+
+cdef void prepare_plain(Call* call) noexcept nogil:
+    cdef Normals* normals = <Normals*>call.state
+    normals.stream, normals.is_truncated = given_stream(call), False
+    call.grain = GRAIN
+
+
+cdef void prepare_truncated(Call* call) noexcept nogil:
+    prepare_plain(call)
+    (<Normals*>call.state).is_truncated = True
+
+
+KERNELS = {
+    "StatelessRandomNormal": producer(prepare_plain, fill),
+    "StatelessRandomNormalV2": producer(prepare_plain, fill),
+    "StatelessTruncatedNormal": producer(prepare_truncated, fill),
+    "StatelessTruncatedNormalV2": producer(prepare_truncated, fill),
+}

@@ -1,0 +1,221 @@
+# GatherV2 and GatherNd. Both see `params` as a table of rows, and their output as a list of its rows.
+
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy, memset
+
+from numerics.filling cimport MOVE_GRAIN
+from numerics.indices cimport (
+    ROWS_AHEAD, ROW_COST, SKIPPED, UNROLL, Indices, Upcoming, coordinates, locate, plain_indices, prefetch_item,
+    prefetch_row, product, read_rows, upcoming,
+)
+from abi.kernel cimport TILE, Call, Lookup, Tensor, attr, integer_at, materialize, parallel_for, producer
+
+cdef enum:
+    SHORT_ROW = 32  # Through rows of up to this many bytes, the processor runs far enough ahead without prefetches.
+
+cdef struct Gather:
+    Indices indices
+    const char* table
+    int64_t width  # Elements in a row.
+    int64_t repeats  # How often each batch of indices is used: once for each place on the axes before `axis`.
+    int64_t ahead  # Rows to find beyond a range, for the prefetches to run on into the next.
+    int itemsize
+
+
+cdef inline void extend_blocks(int64_t* rows, int64_t known, int64_t count, int64_t offset) noexcept nogil:
+    """Continues the `known` rows with copies, each `offset` beyond the last. Doubling lets short blocks vectorise."""
+    cdef int64_t i
+    while known < count:
+        for i in range(min(known, count - known)):
+            rows[known + i] = rows[i] + offset
+        known *= 2
+        offset *= 2
+
+
+cdef bint find_rows(const Gather* job, int64_t start, int64_t count, int64_t* rows) noexcept nogil:
+    """Finds `count` rows of the output, at most TILE, in the table. Returns whether none is SKIPPED."""
+    if job.repeats == 1:
+        return locate(&job.indices, start, count, rows)
+    cdef int64_t i, block, place, length, done = 0
+    cdef int64_t per_batch = job.indices.per_batch, limit = job.indices.limits[0]
+    cdef bint is_complete = True
+    while done < count:
+        block = (start + done) // per_batch
+        place = (start + done) % per_batch
+        length = min(per_batch - place, count - done)
+        is_complete &= read_rows(&job.indices, block // job.repeats * per_batch + place, length, rows + done)
+        for i in range(done, done + length):
+            rows[i] += block * limit if rows[i] != SKIPPED else 0
+        if length == per_batch and is_complete:
+            # The batch's other blocks differ from this one only by an offset.
+            length = min((job.repeats - block % job.repeats) * per_batch, count - done)
+            extend_blocks(rows + done, per_batch, length, limit)
+        done += length
+    return is_complete
+
+
+cdef void look_up(Call* call, int64_t start, int64_t count, int64_t* rows) noexcept nogil:
+    cdef int64_t i
+    if not find_rows(<Gather*>call.state, start, count, rows):
+        for i in range(count):
+            rows[i] = max(rows[i], 0)  # The call has failed, so any row will do.
+
+
+cdef inline void copy_items(
+    char* out, const char* table, const int64_t* rows, int64_t count, int64_t length, Upcoming indices
+) noexcept nogil:
+    """For a constant `length`, which makes each copy one move."""
+    cdef int64_t i, done = 0
+    while done + UNROLL <= count:
+        prefetch_item(indices, done)
+        prefetch_item(indices, done + UNROLL // 2)
+        for i in range(UNROLL):
+            memcpy(out + (done + i) * length, table + rows[done + i] * length, length)
+        done += UNROLL
+    for i in range(done, count):
+        memcpy(out + i * length, table + rows[i] * length, length)
+
+
+cdef inline void copy_ends(
+    char* out, const char* table, const int64_t* rows, int64_t count, int64_t length, int64_t unit
+) noexcept nogil:
+    """For rows of one to two constant units: two moves, which may overlap, are much quicker than a call."""
+    cdef const char* row
+    cdef int64_t i
+    for i in range(count):
+        if unit >= SHORT_ROW:
+            prefetch_row(table + rows[i + ROWS_AHEAD] * length, length)
+        row = table + rows[i] * length
+        memcpy(out + i * length, row, unit)
+        memcpy(out + (i + 1) * length - unit, row + length - unit, unit)
+
+
+cdef void copy_rows(
+    char* out, const char* table, const int64_t* rows, int64_t count, int64_t length, Upcoming indices
+) noexcept nogil:
+    cdef int64_t i
+    if length == 4:
+        copy_items(out, table, rows, count, 4, indices)
+    elif length == 8:
+        copy_items(out, table, rows, count, 8, indices)
+    elif length == 2:
+        copy_items(out, table, rows, count, 2, indices)
+    elif length == 1:
+        copy_items(out, table, rows, count, 1, indices)
+    elif length < 4:
+        copy_ends(out, table, rows, count, length, 2)
+    elif length < 8:
+        copy_ends(out, table, rows, count, length, 4)
+    elif length <= 16:
+        copy_ends(out, table, rows, count, length, 8)
+    elif length <= 32:
+        copy_ends(out, table, rows, count, length, 16)
+    elif length <= 64:
+        copy_ends(out, table, rows, count, length, 32)
+    elif length <= 128:
+        copy_ends(out, table, rows, count, length, 64)
+    else:
+        for i in range(count):
+            prefetch_row(table + rows[i + ROWS_AHEAD] * length, length)
+            memcpy(out + i * length, table + rows[i] * length, length)
+
+
+cdef const char* part_of_row(
+    const Gather* job, int64_t position, int64_t column, int64_t count, char* out
+) noexcept nogil:
+    """Points into the table, or to zeros in `out` if the index is bad."""
+    cdef int64_t row
+    if find_rows(job, position, 1, &row):
+        return job.table + (row * job.width + column) * job.itemsize
+    return <const char*>memset(out, 0, count * job.itemsize)
+
+
+cdef void copy_range(const Gather* job, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef int64_t[TILE] rows
+    cdef int64_t i, done, whole, found, length = job.width * job.itemsize
+    cdef int64_t position = start // job.width, column = start % job.width
+    cdef const char* part
+    while count > 0:
+        if column > 0 or count < job.width:
+            whole, done = 1, min(count, job.width - column)
+            part = part_of_row(job, position, column, done, out)
+            if part != out:
+                memcpy(out, part, done * job.itemsize)
+        else:
+            whole = min(count // job.width, TILE - job.ahead)
+            done = whole * job.width
+            found = min(whole + job.ahead, job.indices.count * job.repeats - position)
+            if found < whole + job.ahead:
+                memset(rows + whole, 0, ROWS_AHEAD * sizeof(int64_t))
+            if find_rows(job, position, found, rows):
+                copy_rows(out, job.table, rows, whole, length, upcoming(&job.indices, position + whole))
+            else:
+                memset(out, 0, whole * length)
+                for i in range(whole):
+                    if rows[i] != SKIPPED:
+                        memcpy(out + i * length, job.table + rows[i] * length, length)
+        position += whole
+        column = 0
+        count -= done
+        out += done * job.itemsize
+
+
+cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef const Gather* job = <Gather*>call.state
+    if 0 < count <= job.width and start % job.width + count <= job.width:
+        return part_of_row(job, start // job.width, start % job.width, count, out)
+    if count > 0:
+        copy_range(job, start, count, out)
+    return out
+
+
+cdef void gather_task(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
+    cdef Call* call = <Call*>context
+    cdef const Gather* job = <Gather*>call.state
+    copy_range(job, start, stop - start, call.outputs[0].data + start * job.itemsize)
+
+
+cdef void run(Call* call) noexcept nogil:
+    """Unfused, the ranges can be far longer than a tile, so that the prefetches get going."""
+    parallel_for(call, gather_task, call, call.outputs[0].size, call.grain)
+
+
+cdef void prepare(Call* call, Indices indices, int first_row_axis, int64_t repeats) noexcept nogil:
+    cdef const Tensor* params = call.inputs[0]
+    cdef int64_t width = product(params.shape + first_row_axis, params.rank - first_row_axis)
+    cdef int64_t[TILE] rows
+    cdef int64_t start = 0
+    cdef int64_t ahead = ROWS_AHEAD if width * params.itemsize > SHORT_ROW else 0
+    (<Gather*>call.state)[0] = Gather(indices, params.data, width, repeats, ahead, params.itemsize)
+    call.lookup = Lookup(params.data, width if params.size > 0 and indices.skips == 0 else 0, NULL, call, look_up)
+    call.grain = MOVE_GRAIN // (params.itemsize + ROW_COST // max(width, 1))
+    # No fill will come to check the indices of an empty output.
+    while call.outputs[0].size == 0 and indices.depth > 0 and start < indices.count:
+        read_rows(&indices, start, min(indices.count - start, <int64_t>TILE), rows)
+        start += TILE
+
+
+cdef void prepare_gather(Call* call) noexcept nogil:
+    cdef const Tensor* params = call.inputs[0]
+    cdef Tensor* picks = call.inputs[1]
+    cdef int batch_dims = attr(call, "batch_dims", 0)
+    batch_dims += picks.rank if batch_dims < 0 else 0
+    cdef int axis = batch_dims if call.inputs[2] == NULL else integer_at(call.inputs[2], 0)
+    axis += params.rank if axis < 0 else 0
+    cdef int64_t repeats = product(params.shape + batch_dims, axis - batch_dims)
+    cdef Indices indices = plain_indices(call, 1, params.shape + axis, 0)
+    indices.per_batch = product(picks.shape + batch_dims, picks.rank - batch_dims)
+    prepare(call, indices, axis + 1, repeats)
+    if repeats > 1:
+        materialize(call, picks)
+
+
+cdef void prepare_gather_nd(Call* call) noexcept nogil:
+    cdef Indices indices = coordinates(call, 1, call.inputs[0].shape)
+    prepare(call, indices, indices.depth, 1)
+
+
+KERNELS = {
+    "GatherV2": producer(prepare_gather, fill, (1,), run),
+    "GatherNd": producer(prepare_gather_nd, fill, (), run),
+}

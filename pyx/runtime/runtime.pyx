@@ -1,0 +1,30 @@
+"""Runs programs: the thread pool, memory, and the loop that walks a plan without Python."""
+
+cimport cython
+cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.ref cimport PyObject
+from libc.math cimport ceil, fabs, floor, isfinite
+from libc.stdint cimport INT64_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdlib cimport free, malloc
+from libc.string cimport memcmp, memcpy, strcmp
+from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
+
+from numerics.halves cimport round_to_bfloat16, round_to_float16, widen_bfloat16, widen_float16
+from abi.kernel cimport *
+
+from graphop.base import dtypes
+from graphop.base.arrays import take_in
+from graphop.base.errors import InputError, Problem
+
+cnp.import_array()
+
+include "system.pxi"
+include "pool.pxi"
+include "buffers.pxi"
+include "numbers.pxi"
+include "steps.pxi"
+include "machine.pxi"
+include "arrays.pxi"
+include "frame.pxi"
+include "runner.pxi"
