@@ -1,13 +1,15 @@
-"""Builds the runtime once, and each kernel module once per SIMD level."""
+"""Builds the runtime once, and each kernel module once per SIMD level unless it says `# simd: baseline`."""
 
 import copy
+import json
 import os
+import re
 import subprocess
 import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
-from setuptools import Extension, setup
+from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
 
 # Contraction into FMAs would make the bits depend on the SIMD level. Without errno and traps, which no
@@ -22,6 +24,21 @@ if sysconfig.get_platform().endswith("x86_64"):
 TUNING = ["--param=inline-unit-growth=200"]
 AVX2_TUNING = ["-mmove-max=256", "-mstore-max=256"]
 DIRECTIVES = {"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True, "auto_pickle": False}
+KERNEL_SOURCES = sorted(Path("pyx/kernels").glob("*/*.pyx"))
+
+
+def has_levels(source: Path) -> bool:
+    return "\n# simd: baseline\n" not in source.read_text()
+
+
+def write_index(folder: Path) -> None:
+    """Which module has each op, so that only the modules in use are imported."""
+    index = {
+        op: (source.stem, has_levels(source))
+        for source in KERNEL_SOURCES
+        for op in re.findall(r'"([A-Z]\w*)":', source.read_text().partition("\nKERNELS = ")[2])
+    }
+    Path(folder, "graphop/_kernels/index.json").write_text(json.dumps(index))
 
 
 class BuildLevels(build_ext):
@@ -30,6 +47,10 @@ class BuildLevels(build_ext):
         self.parallel = self.parallel or os.cpu_count()
         if self.inplace:
             self.build_lib = "build/inplace"  # Kept between installs, so that only what changed is compiled.
+
+    def build_extensions(self) -> None:
+        super().build_extensions()
+        write_index(Path(self.build_lib))
 
     def build_extension(self, ext: Extension) -> None:
         # The levels compile the same C file, so each needs its own folder for the object.
@@ -47,6 +68,7 @@ class BuildLevels(build_ext):
         for level in LEVELS:
             Path("graphop/_kernels", level).mkdir(exist_ok=True)
         super().copy_extensions_to_source()
+        write_index(Path())
 
 
 def extensions() -> list[Extension]:
@@ -61,7 +83,7 @@ def extensions() -> list[Extension]:
             extra_compile_args=FLAGS + flags,
         )
 
-    sources = [Path("pyx/runtime.pyx"), *sorted(Path("pyx/kernels").glob("*.pyx"))]
+    sources = [Path("pyx/runtime/runtime.pyx"), *KERNEL_SOURCES]
     runtime, *kernels = cythonize(
         [extension(source.stem, str(source), []) for source in sources],
         include_path=["pyx"],
@@ -71,10 +93,12 @@ def extensions() -> list[Extension]:
     )
     return [runtime] + [
         extension(f"{level}.{source.stem}", translated.sources[0], flags)
-        for source, translated in zip(sources[1:], kernels, strict=True)
+        for source, translated in zip(KERNEL_SOURCES, kernels, strict=True)
         for level, flags in LEVELS.items()
+        if level == "baseline" or has_levels(source)
     ]
 
 
 if __name__ == "__main__":  # Cython's worker processes may import this file.
-    setup(ext_modules=extensions(), cmdclass={"build_ext": BuildLevels})
+    packages = [*find_packages(include=["graphop*"]), "graphop.specs"]
+    setup(packages=packages, ext_modules=extensions(), cmdclass={"build_ext": BuildLevels})

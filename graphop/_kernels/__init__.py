@@ -1,9 +1,10 @@
 """The compiled runtime, and the built-in kernels of each SIMD level."""
 
 import importlib
+import json
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 try:
     runtime: Any = importlib.import_module(f"{__name__}.runtime")
@@ -12,11 +13,32 @@ except ModuleNotFoundError as error:
         raise
     raise ImportError("graphop's kernels are not built: run `make build` or `pip install .` in the checkout") from None
 
-Kernel = dict[str, Any]  # As pyx/kernel.pxd makes it.
+
+class Kernel(NamedTuple):
+    """A compiled kernel, as pyx/abi/kernel.pxd makes it."""
+
+    kind: Literal["kernel", "producer", "view"]
+    functions: object  # A capsule of the C struct.
+    streamed: tuple[str, ...]  # The inputs that it reads by tiles.
+    overwrites: str | None  # The input whose memory its first output may take.
+    has_loops: bool
+
+    def streams(self, port: str) -> bool:
+        return port in self.streamed or "*" in self.streamed
 
 
 @cache
-def kernels(level: str) -> dict[str, Kernel]:
-    modules = sorted({file.name.partition(".")[0] for file in (Path(__file__).parent / level).glob("*.so")})
-    tables = (importlib.import_module(f"{__name__}.{level}.{module}").KERNELS for module in modules)
-    return {op: kernel for table in tables for op, kernel in table.items()}
+def _index() -> dict[str, tuple[str, bool]]:
+    """Each op's module, and whether that is built for every level. The build writes it."""
+    index: dict[str, tuple[str, bool]] = json.loads(Path(__file__).with_name("index.json").read_bytes())
+    return index
+
+
+@cache
+def find_kernel(op: str, level: str) -> Kernel | None:
+    """Imports its module, if this is the first use."""
+    if op not in _index():
+        return None
+    module, has_levels = _index()[op]
+    kernel: Kernel = importlib.import_module(f"{__name__}.{level if has_levels else 'baseline'}.{module}").KERNELS[op]
+    return kernel

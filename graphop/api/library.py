@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from graphop._kernels import Kernel, kernels
+from graphop._kernels import Kernel, find_kernel
 from graphop.api.op import Op, compile_op
 from graphop.base.errors import Diagnostic, Location, SpecError, suggest
 from graphop.runtime.python_kernels import PythonKernel, check_signature, is_redefinition, kernel_location
@@ -143,7 +143,7 @@ class Library:
             yield from check_signature(self.specs[name], function)
 
     def kernel_of(self, name: str) -> Kernel | PythonKernel | None:
-        return self._python_kernels.get(name) if name in self.specs.own else kernels(self._level).get(name)
+        return self._python_kernels.get(name) if name in self.specs.own else find_kernel(name, self._level)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self is default_library():

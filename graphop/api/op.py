@@ -10,7 +10,7 @@ from graphop._kernels import Kernel, runtime
 from graphop.base.dtypes import Array
 from graphop.base.errors import Problem
 from graphop.compiler.assembler import assemble
-from graphop.compiler.nodes import Block, KernelNode, Origin
+from graphop.compiler.nodes import Block, KernelNode, Origin, is_own_size
 from graphop.runtime.feeds import Feeds, Guards, input_error, misnamed
 from graphop.runtime.program import Program
 from graphop.runtime.python_kernels import call_python_kernel
@@ -88,7 +88,7 @@ class Op(runtime.Runner):  # type: ignore[misc]
     def _plan(self, arranged: list[Any]) -> tuple[Program, bool]:
         """An op call is a plan of one node."""
         spec, kernel = self.spec, self._library.kernel_of(self.spec.name)
-        assert isinstance(kernel, dict)
+        assert isinstance(kernel, Kernel)
         feeds = Feeds(spec, self.attrs, arranged, self._origin)
         arguments: dict[str, Argument] = {}
         inputs: list[Value | None] = []
@@ -154,7 +154,8 @@ def kernel_node(
         attrs=dict(check.attrs),
         ports=[name for name, _ in placed],
         kernel=kernel,
-        sizes=[size for value in outputs for size in value.shape or ()],
+        sizes=[0 if is_own_size(size, value) else size for value in outputs for size in value.shape or ()],
+        independent_axes=check.independent_axes(outputs),
         names=check.names,
         stream=streams.state(stream_key, seeds_of(dict(check.attrs))) if streams and spec.stateful else None,
     )

@@ -14,7 +14,7 @@ SIGNED = ("int8", "int16", "int32", "int64")
 UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 COMPLEX = ("complex64", "complex128")
-RUNNABLE = ("bool", *SIGNED, *UNSIGNED, *FLOATS, *COMPLEX)  # In the order of Dtype in pyx/kernel.pxd.
+RUNNABLE = ("bool", *SIGNED, *UNSIGNED, *FLOATS, *COMPLEX)
 KINDS = {
     name: kind
     for kind, names in {"bool": ["bool"], "int": SIGNED + UNSIGNED, "float": FLOATS, "complex": COMPLEX}.items()

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from graphop._kernels import runtime
-from graphop.base import dtypes
 from graphop.compiler.nodes import Block, KernelNode, Loop, Node, Pack, PythonNode, is_own_size
 from graphop.compiler.passes import Schedule
 from graphop.runtime.program import Program, Slot, Step
@@ -32,16 +31,16 @@ def assemble(
     return program
 
 
-def _kernel_attrs(node: KernelNode) -> list[tuple[bytes, int | float]]:
-    """The attrs that are one number, or can be coded as one."""
+def _kernel_attrs(node: KernelNode) -> list[tuple[bytes, tuple[int | float, ...]]]:
+    """The attrs that are a number or a list of them. A dtype, or a string that has choices, is coded as one."""
     coded = []
     for name, attr in node.spec.attrs.items():
-        value = node.attrs[name]
-        if isinstance(value, str):
-            choices = dtypes.RUNNABLE if attr.type == "dtype" else attr.choices
-            value = choices.index(value) if value in choices else None
-        if isinstance(value, int | float):
-            coded.append((name.encode(), value))
+        values = value if isinstance(value := node.attrs[name], tuple) else (value,)
+        if any(isinstance(each, str) for each in values):
+            places = {choice: place for place, choice in enumerate(attr.choices)}
+            values = tuple(map((runtime.DTYPE_CODES if "dtype" in attr.type else places).get, values))
+        if all(isinstance(each, int | float) for each in values):
+            coded.append((name.encode(), values))
     return coded
 
 
@@ -128,7 +127,7 @@ class _Assembler:
             node.kernel,
             _kernel_attrs(node),
             node.stream,
-            node.kernel["overwrites"] if node in schedule.in_place else -1,
+            node.overwritten if node in schedule.in_place and node.overwritten is not None else -1,
             [self.step_of[inner] for inner in schedule.fused.get(node, ())],
         )
         self.step("defer" if node in schedule.consumers else "kernel", step)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from graphop._kernels import Kernel
 from graphop.api.library import Library, default_library
 from graphop.api.op import in_line, kernel_node
 from graphop.base import dtypes, limits
@@ -172,7 +173,7 @@ class Builder:
         # An operator means the built-in op, even if one of the user's has its name.
         library = default_library() if spec.name in self.library.specs.own and not is_own else self.library
         kernel = library.kernel_of(spec.name)
-        if isinstance(kernel, dict) and check.is_complete:
+        if isinstance(kernel, Kernel) and check.is_complete:
             self.add(kernel_node(origin, kernel, check, arguments, list(outputs.values()), self.streams, key))
             for value in outputs.values():
                 sizes = enumerate(value.shape or ())

@@ -65,9 +65,15 @@ class OpNode(Node):
 class KernelNode(OpNode):
     spec: Spec
     kernel: Kernel
-    sizes: Sequence[Scalar]  # The outputs' shapes, in line.
+    sizes: Sequence[Scalar]  # The outputs' shapes, in line, with 0 where the kernel sets the size.
+    independent_axes: int  # As the spec's trait, for this call.
     names: dict[str, Any]  # What the spec's messages may mention.
     stream: Array | None = None
+
+    @property
+    def overwritten(self) -> int | None:
+        """The place of the input whose memory the kernel can write its result in."""
+        return self.ports.index(self.kernel.overwrites) if self.kernel.overwrites else None
 
     def scalars(self) -> Iterator[Scalar]:
         yield from (condition.test for condition in self.conditions)

@@ -76,7 +76,7 @@ def fuse(block: Block, flow: "Flow", schedule: Schedule) -> None:
     results = set(block.results)
     heights: dict[Node, int] = {}
     for node in block.nodes:
-        if not (isinstance(node, KernelNode) and (node.kernel.get("fill") or node.kernel.get("is_view"))):
+        if not (isinstance(node, KernelNode) and node.kernel.kind != "kernel"):
             continue
         output = node.outputs[0]
         height = heights.get(node, 0) + 1
@@ -92,7 +92,7 @@ def fuse(block: Block, flow: "Flow", schedule: Schedule) -> None:
 
 def _streams(reader: KernelNode, value: Value) -> bool:
     """Whether the reader takes the value just once, and by tiles."""
-    streamed = (each for port in reader.kernel["streamed"] for each in reader.inputs[port : port + 1])
+    streamed = (each for port, each in zip(reader.ports, reader.inputs, strict=True) if reader.kernel.streams(port))
     return value in streamed and reader.reads().count(value) == 1
 
 
@@ -113,7 +113,7 @@ def find_last_uses(block: Block, flow: "Flow", schedule: Schedule) -> None:
         if last is None or value in results:
             continue
         schedule.dying.setdefault(last, []).append(value)
-        port = last.kernel.get("overwrites") if isinstance(last, KernelNode) else None
+        port = last.overwritten if isinstance(last, KernelNode) else None
         if port is not None and last.inputs[port] is value and reads.count(last) == last.inputs.count(value) == 1:
             schedule.in_place.add(last)
 

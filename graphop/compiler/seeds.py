@@ -12,8 +12,6 @@ from graphop.compiler.nodes import Block, Loop, Node, OpNode
 from graphop.compiler.terms import Term, Terms
 from graphop.spec.symbols import Scalar, Symbol, Value
 
-_DERIVES_SEEDS = ("FoldIn", "StatelessRandomGetKeyCounter")
-_KEEPS_VALUES = ("Cast", "Reshape", "Squeeze", "ExpandDims", "StatelessRandomGetKeyCounter")
 _LINEAR = {"AddV2": "+", "Sub": "-", "Neg": "-", "Mul": "*"}
 _COMPARED = 256  # Seeds of one form that a new one is tried against, besides the one that is exactly it.
 _SHORT = 16  # A longer constant is compared by identity.
@@ -130,7 +128,7 @@ class _Analysis(Terms):
         name, given = node.spec.name, dict(zip(node.ports, node.inputs, strict=True))
         parts = [self.of(value) for value in node.inputs if value]
         for place, value in enumerate(node.outputs):
-            if name in _KEEPS_VALUES:
+            if node.spec.traits.keeps_values:
                 self.terms[value] = parts[0]
             elif name in _LINEAR and all(part.head == "integer" for part in parts):
                 self.terms[value] = self.arithmetic(_LINEAR[name], [self.integer({}), *parts][-2:])
@@ -138,7 +136,7 @@ class _Analysis(Terms):
                 head = value if node.spec.stateful else (name, place, repr(node.attrs))
                 self.define(value, self.term(head, parts))
         seeds = [each for port in (["seed"] if "seed" in given else ["key", "counter"]) if (each := given.get(port))]
-        if len(seeds) == (1 if "seed" in given else 2) and name not in _DERIVES_SEEDS:
+        if len(seeds) == (1 if "seed" in given else 2) and not node.spec.traits.derives_seed:
             terms = list(dict.fromkeys(map(self.of, seeds)))
             seed = terms[0] if len(terms) == 1 else self.term("key and counter", terms)
             self.uses.append(Use(node, seed, self.changes_of(seeds), loops))

@@ -39,8 +39,8 @@ class Step(NamedTuple):
     inputs: Sequence[int | None]
     outputs: Sequence[int]
     operands: Sequence[int] = ()
-    kernel: Kernel = {}  # noqa: RUF012
-    attrs: Sequence[tuple[bytes, int | float]] = ()
+    kernel: Kernel | None = None
+    attrs: Sequence[tuple[bytes, tuple[int | float, ...]]] = ()
     stream: Array | None = None
     overwrites: int = -1
     fused: Sequence[int] = ()

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -201,6 +201,17 @@ class Check(Evaluator):
                 lambda show: f"{port.name} would have shape {show(shape)}, but sizes cannot be negative",
             )
         return shape
+
+    def independent_axes(self, outputs: Sequence[Value]) -> int:
+        """The spec's trait of that name, or 0 if it cannot be told."""
+        tree, rank = self.spec.traits.independent_axes, min((len(each.shape or ()) for each in outputs), default=0)
+        if tree is None or (isinstance(tree, ast.Name) and tree.id == "all"):
+            return rank if tree else 0
+        try:
+            count = self.value(tree)
+        except (Unknown, Problem):
+            return 0
+        return min(count, rank) if isinstance(count, int) else 0
 
     def check_result(self, port: Port, value: Value) -> None:
         """Checks what a Python kernel or a graph gives against an output port."""

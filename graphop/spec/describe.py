@@ -88,6 +88,7 @@ def docstring(spec: Spec) -> str:
         "Outputs": outputs,
         "Graphs": [_entry(name, port_notes(each), each.doc) for name, each in spec.graphs.items()],
         "Types": [_entry(name, [variable_text(each)]) for name, each in spec.types.items()],
+        "Where": [_entry(name, [text]) for name, text in spec.let.items()],
         "Requires": [_entry(name, [each.text]) for name, each in spec.require.items()],
         "Raises": [_entry(name, [], text) for name, text in spec.raises.items()],
         "Examples": [f"  {line}" for example in spec.examples for line in example_lines(spec, example)],

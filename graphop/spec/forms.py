@@ -61,6 +61,18 @@ _EXAMPLE = Record(
         "tolerance": (_TOLERANCE, "The relative error allowed in floats."),
     }
 )
+_TRAITS = Record(
+    {
+        "elementwise": (FLAG, "Short for: all axes are independent, and every input broadcasts."),
+        "independent_axes": (EXPRESSION, "How many leading axes of the outputs count rows that can be made apart."),
+        "sliced": (ListOf(NAME), "The inputs that lead with those axes."),
+        "broadcast": (ListOf(NAME), "The inputs that broadcast to the output."),
+        "keeps_values": (FLAG, "Whether the outputs stand for the first input's values, in another shape or dtype."),
+        "derives_seed": (FLAG, "Whether it makes a seed from its seed, and draws nothing."),
+        "batches_seeds": (FLAG, "Whether its kernel can draw for the seeds of many rounds at once."),
+        "value": (EXPRESSION, "The output's elements, where it is an integer scalar or vector."),
+    }
+)
 TYPES = (Named(_TYPE_VARIABLE, most=SIGNATURE_ENTRIES), "Type variables.")
 EXAMPLES = (ListOf(_EXAMPLE), "Calls that `graphop validate` runs.")
 
@@ -74,10 +86,12 @@ SPEC = Record(
         "types": TYPES,
         "inputs": (Named(_INPUT, most=SIGNATURE_ENTRIES), "Input ports, in order."),
         "attrs": (Named(_ATTR, most=SIGNATURE_ENTRIES), "Settings that are fixed before a call."),
+        "let": (Named(EXPRESSION, most=SIGNATURE_ENTRIES), "Local names, for the outputs, conditions and traits."),
         "outputs": (Named(Record(_PORT, required=("type",), short="type")), "Output ports, in order."),
         "graphs": (Named(Record({"doc": DOC, "dynamic": _DYNAMIC}, short="doc")), "Subgraph parameters."),
         "require": (Named(_REQUIREMENT), "Conditions that are checked before the kernel runs."),
         "raises": (Named(PROSE), "Faults that only the kernel can see."),
+        "traits": (_TRAITS, "What the compiler may assume of the op."),
         "examples": EXAMPLES,
     },
     required=("op",),

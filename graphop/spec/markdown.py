@@ -69,6 +69,7 @@ def spec_section(spec: Spec) -> str:
         table(("Output", "Type", "Meaning"), outputs),
         table(("Graph", "Count", "Meaning"), graphs),
         table(("Type variable", "Dtypes"), variables),
+        table(("Name", "Stands for"), [(code(name), code(each)) for name, each in spec.let.items()]),
         table(("Error", "Meaning"), errors),
         _block(line for example in spec.examples for line in describe.example_lines(spec, example)),
     ]

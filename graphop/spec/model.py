@@ -85,6 +85,19 @@ class Example:
     tolerance: float | None = None
 
 
+@dataclass(frozen=True)
+class Traits:
+    """What the passes may assume of an op. docs/specs.md explains each."""
+
+    independent_axes: ast.expr | None = None
+    sliced: tuple[str, ...] = ()
+    broadcast: tuple[str, ...] = ()
+    keeps_values: bool = False
+    derives_seed: bool = False
+    batches_seeds: bool = False
+    value: ast.expr | None = None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Spec:
     name: str
@@ -100,6 +113,8 @@ class Spec:
     require: dict[str, Requirement] = field(default_factory=dict)
     raises: dict[str, str] = field(default_factory=dict)
     examples: tuple[Example, ...] = ()
+    let: dict[str, str] = field(default_factory=dict)  # As written. The expressions that use them hold them expanded.
+    traits: Traits = Traits()
 
     def __repr__(self) -> str:
         return f"<Spec {self.name}({', '.join(self.inputs)}) -> {', '.join(self.outputs) or 'nothing'}>"

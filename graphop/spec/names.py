@@ -29,6 +29,10 @@ def check_names(spec: Spec, unread: set[str]) -> Iterator[Diagnostic]:
         yield from _check_port(port, known, binds=False)
     for requirement in spec.require.values():
         yield from _check_expression(requirement.tree, known, requirement.location, "unknown_name")
+    for tree in filter(None, (spec.traits.independent_axes, spec.traits.value)):
+        yield from _check_expression(tree, known | {"all"}, spec.location, "unknown_name")
+    for name in (known - unread).intersection(spec.let):
+        yield Diagnostic("duplicate_name", f"the name {name} under `let` is taken already", spec.location, "rename it")
     yield from _check_type_variables(spec, unread)
     yield from _check_example_names(spec, unread)
 

@@ -14,7 +14,8 @@ from graphop.base.errors import Diagnostic, Location, Problem, listing, rationed
 from graphop.spec import forms
 from graphop.spec.attrs import SCALAR_TYPES, attr_value, dtype_name, is_attr_type, suggest_dtype
 from graphop.spec.discovery import our_documents
-from graphop.spec.model import Alternative, Attr, Example, GraphParameter, Port, Requirement, Spec, TypeVariable
+from graphop.spec.local_names import LocalNames
+from graphop.spec.model import Alternative, Attr, Example, GraphParameter, Port, Requirement, Spec, Traits, TypeVariable
 from graphop.spec.names import check_names
 from graphop.text import expressions
 from graphop.text.documents import Item, odd_character, read_documents, yaml_files
@@ -50,7 +51,8 @@ def read_spec(document: Item, findings: list[Diagnostic]) -> Spec | None:
         )
     if item is None:
         return None
-    reader = SignatureReader(item, findings)
+    reader = _SpecReader(item, findings)
+    let = reader.each("let", reader.local_name)
     spec = Spec(
         name=unicodedata.normalize("NFKC", item.get("op")),  # As Python reads it in a call.
         location=item.value["op"].location,
@@ -59,12 +61,14 @@ def read_spec(document: Item, findings: list[Diagnostic]) -> Spec | None:
         stateful=item.get("stateful", False),
         types=reader.types,
         inputs=reader.each("inputs", reader.port),
-        outputs=reader.each("outputs", reader.port),
+        outputs=reader.each("outputs", reader.output),
         attrs=reader.attrs,
         graphs=reader.each("graphs", _graph_parameter),
-        require=reader.each("require", _requirement),
+        require=reader.each("require", reader.requirement),
         raises={name: entry.text.strip() for name, entry in item.get("raises", {}).items()},
         examples=reader.examples(),
+        let=let,
+        traits=reader.traits(),
     )
     findings += check_names(spec, reader.unread_words(spec, document))
     return spec if len(findings) == before else None
@@ -83,12 +87,6 @@ def _words(item: Item) -> Iterator[str]:
 
 def _graph_parameter(name: str, item: Item) -> GraphParameter:
     return GraphParameter(name, item.heading, doc_of(item), item.get("dynamic", False))
-
-
-def _requirement(name: str, item: Item) -> Requirement:
-    check = item.value["check"]
-    text = " ".join(check.text.split())
-    return Requirement(name, text, expressions.parse(check), check.location, item.get("message", "").strip())
 
 
 def _members(word: str, location: Location, variables: tuple[str, ...] | None = None) -> tuple[str, ...]:
@@ -145,7 +143,7 @@ class SignatureReader:
         """The words in the declarations that could not be read, whose absence must cause no further findings."""
         unread = {key: item for key, item in written.value.items() if key not in self.document.value}
         words = set(_words(Item(unread, written.location)))
-        for key in {"types", "inputs", "outputs", "attrs"}.intersection(self.document.value):
+        for key in {"types", "inputs", "outputs", "attrs", "let"}.intersection(self.document.value):
             entries = written.get(key) if isinstance(written.get(key), dict) else {}
             unread = {name: item for name, item in entries.items() if name not in getattr(spec, key)}
             words.update(_words(Item(unread, written.location)))
@@ -247,3 +245,41 @@ class SignatureReader:
             given, expect = (Item(item.get(key, {}), item.location).plain() for key in ("given", "expect"))
             examples.append(Example(given, item.location, expect, item.get("fails"), item.get("tolerance")))
         return tuple(examples)
+
+
+class _SpecReader(SignatureReader):
+    """Adds the parts that only an op's spec has."""
+
+    def __init__(self, document: Item, findings: list[Diagnostic]) -> None:
+        super().__init__(document, findings)
+        self.local_names = LocalNames()
+
+    def expression(self, item: Item) -> ast.expr:
+        return self.local_names.expand(expressions.parse(item))
+
+    def local_name(self, name: str, item: Item) -> str:
+        self.local_names.define(name, expressions.parse(item))
+        return ast.unparse(expressions.parse(item))
+
+    def output(self, name: str, item: Item) -> Port:
+        return self.local_names.expand_port(self.port(name, item))
+
+    def requirement(self, name: str, item: Item) -> Requirement:
+        check = item.value["check"]
+        text = " ".join(check.text.split())
+        return Requirement(name, text, self.expression(check), check.location, item.get("message", "").strip())
+
+    def traits(self) -> Traits:
+        found = self.each("traits", self.trait)
+        if found.pop("elementwise", False):
+            every_axis = self.expression(Item("all", self.document.location))
+            found |= {"independent_axes": every_axis, "broadcast": tuple(self.document.get("inputs", ()))}
+        return Traits(**found)
+
+    def trait(self, name: str, item: Item) -> Any:
+        if name in ("independent_axes", "value"):
+            return self.expression(item)
+        for port in item.value if isinstance(item.value, list) else ():
+            if port.value not in (inputs := self.document.get("inputs", ())):
+                raise Problem("unknown_name", f"there is no input {port.value}", suggest(port.value, inputs))
+        return tuple(item.plain()) if isinstance(item.value, list) else item.value

@@ -83,7 +83,7 @@ def failure_location(error: BaseException) -> Location | None:
     """The innermost line of the user's own code that an exception came through."""
     if isinstance(error, SyntaxError) and error.filename:
         return Location(error.filename, error.lineno or 1, error.offset or 1)
-    not_theirs = ("<", *(os.path.dirname(file) + os.sep for file in (__file__, os.__file__)))
+    not_theirs = ("<", *(f"{folder}{os.sep}" for folder in (Path(__file__).parents[1], Path(os.__file__).parent)))
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if not frame.filename.startswith(not_theirs) and "site-packages" not in frame.filename:
             return Location(frame.filename, frame.lineno or 1, (frame.colno or 0) + 1)

@@ -3,7 +3,9 @@
 # A kernel is called once its spec's checks have passed, with its outputs shaped and allocated.
 # All tensors are contiguous and aligned. A kernel neither allocates nor raises.
 
+from cpython.pycapsule cimport PyCapsule_New
 from libc.stdint cimport int64_t, uint64_t
+from libc.stdlib cimport malloc
 from libc.string cimport strcmp
 
 cdef extern from *:
@@ -15,8 +17,16 @@ cdef extern from *:
     #else
     #define VECTOR_BYTES 16
     #endif
+    #define KERNEL_CAPSULE "graphop.Kernel.1"
+    #define kernel_state(call, size) ({ \\
+        _Static_assert((size) <= sizeof((call)->state), "a kernel's state is larger than Call.state"); \\
+        (void*)(call)->state; \\
+    })
     """
     const int VECTOR_BYTES
+    const char* KERNEL_CAPSULE  # Its number is the version of this interface.
+    # Memory that lasts from a producer's `prepare` to its `fill`. A size that is too large does not compile.
+    void* state "kernel_state" (const Call* call, size_t size) noexcept nogil
 
 cdef enum:
     MAX_RANK = 64
@@ -24,7 +34,7 @@ cdef enum:
     MAX_ITEMSIZE = 16
     ALL_AXES = -1
 
-# In the order of graphop.base.dtypes.RUNNABLE.
+# Only this enum orders the dtypes: Python knows them by name.
 cdef enum Dtype:
     BOOL
     INT8
@@ -41,10 +51,16 @@ cdef enum Dtype:
     FLOAT64
     COMPLEX64
     COMPLEX128
+    DTYPE_COUNT
 
 ctypedef void (*Run)(Call* call) noexcept nogil
 ctypedef const char* (*Fill)(Call* call, int64_t start, int64_t count, char* out) noexcept nogil
 ctypedef void (*Task)(void* context, int64_t start, int64_t stop, int worker) noexcept nogil
+# Computes `count` elements, any number, from those of up to three inputs. `out` may be one of them. It returns
+# true if an element may be at fault, and `fill` is then called to say which.
+ctypedef bint (*Loop)(char* out, const char* x, const char* y, const char* z, int64_t count) noexcept nogil
+# The Loop for the call's dtypes and attrs, or NULL. Bit i of `scalars` says that input i is one element to repeat.
+ctypedef Loop (*FindLoop)(const Call* call, int scalars) noexcept nogil
 
 cdef struct Tensor:
     char* data  # NULL while a fused producer stands in for it.
@@ -53,13 +69,16 @@ cdef struct Tensor:
     int rank
     int itemsize
     Dtype dtype
+    # In a region, `data` holds only the rows that are being filled, at their usual offsets, and none in `prepare`.
+    bint is_tile
     Call* producer
     void* buffer  # The runtime's own.
 
 cdef struct Attr:
     const char* name
-    int64_t value  # An int, a bool, a Dtype, or a string's place among its choices.
-    double real
+    int64_t count  # The length of a list, and otherwise 1.
+    const int64_t* integers  # Each an int, a bool, a Dtype, or a string's place among its choices.
+    const double* reals  # Each an int or a float.
 
 # Philox's key and 128-bit counter, low half first.
 cdef struct Stream:
@@ -85,33 +104,69 @@ cdef struct Runtime:
     void (*parallel_for)(int workers, Task task, void* context, int64_t total, int64_t grain) noexcept nogil
     void* (*scratch)(Call* call, int64_t count, int64_t itemsize) noexcept nogil
     bint (*materialize)(Call* call, Tensor* tensor) noexcept nogil
+    bint (*allocate)(Call* call, Tensor* output) noexcept nogil
     void (*report)(Call* call, Fault fault) noexcept nogil
+
+cdef struct Kernel:
+    Run prepare
+    Fill fill
+    Run run
+    FindLoop find_loop
+    const void* variant
 
 cdef struct Call:
     Tensor** inputs  # In the spec's order: NULL where left out, and a dynamic port's tensors in line.
     Tensor** outputs
     int input_count
     int workers  # A task's `worker` is below this.
-    Attr* attrs  # Ends with a NULL name.
+    # A region may pass a range of the rows, which the spec's `independent_axes` count, as if they were all.
+    # This is the first of them, for a kernel whose results depend on their position, as draws do.
+    int64_t first_row
+    Attr* attrs  # Ends with a NULL name. An attr that is null is left out.
     Stream* stream  # A stateful op draws from here and advances it; the runtime commits it.
     Fill fill
     const void* variant  # From the kernel's record, for ops that share their functions.
     int64_t grain  # The fewest elements of a producer worth a thread; `prepare` may change it.
-    int64_t state[24]  # What a producer's `prepare` leaves for its `fill`.
+    int64_t state[32]  # Reached through `state`.
     Lookup lookup
     Fault fault
     const Runtime* runtime
     void* scratches  # The runtime's own.
 
 
-cdef inline int64_t attr(const Call* call, const char* name, int64_t absent) noexcept nogil:
-    """The attr's value, or `absent` for an op that shares this kernel and has no such attr."""
+cdef inline int itemsize_of(Dtype dtype) noexcept nogil:
+    if dtype in (BOOL, INT8, UINT8):
+        return 1
+    if dtype in (INT16, UINT16, FLOAT16, BFLOAT16):
+        return 2
+    return 4 if dtype in (INT32, UINT32, FLOAT32) else 16 if dtype == COMPLEX128 else 8
+
+
+cdef inline dict dtypes_by_name():
+    return {
+        "bool": BOOL, "int8": INT8, "int16": INT16, "int32": INT32, "int64": INT64,
+        "uint8": UINT8, "uint16": UINT16, "uint32": UINT32, "uint64": UINT64,
+        "float16": FLOAT16, "bfloat16": BFLOAT16, "float32": FLOAT32, "float64": FLOAT64,
+        "complex64": COMPLEX64, "complex128": COMPLEX128,
+    }
+
+
+cdef inline const Attr* find_attr(const Call* call, const char* name) noexcept nogil:
+    """NULL if it is null, or if the op shares this kernel and has no such attr."""
     cdef const Attr* entry = call.attrs
-    while entry.name != NULL:
-        if strcmp(entry.name, name) == 0:
-            return entry.value
+    while entry.name != NULL and strcmp(entry.name, name) != 0:
         entry += 1
-    return absent
+    return entry if entry.name != NULL else NULL
+
+
+cdef inline int64_t attr(const Call* call, const char* name, int64_t absent) noexcept nogil:
+    cdef const Attr* found = find_attr(call, name)
+    return absent if found == NULL else found.integers[0]
+
+
+cdef inline double real_attr(const Call* call, const char* name, double absent) noexcept nogil:
+    cdef const Attr* found = find_attr(call, name)
+    return absent if found == NULL else found.reals[0]
 
 
 cdef inline int64_t integer_at(const Tensor* tensor, int64_t index) noexcept nogil:
@@ -136,6 +191,11 @@ cdef inline void* scratch(Call* call, int64_t count, int64_t itemsize) noexcept 
     return call.runtime.scratch(call, count, itemsize)
 
 
+cdef inline bint allocate_output(Call* call, int port) noexcept nogil:
+    """For an output with a size of `_`, once the kernel has set that in its shape. On False, it just returns."""
+    return call.runtime.allocate(call, call.outputs[port])
+
+
 cdef inline void parallel_for(Call* call, Task task, void* context, int64_t total, int64_t grain) noexcept nogil:
     """Covers [0, total) with ranges that start at multiples of `grain`, in any order, maybe on one thread."""
     if total > grain and call.workers > 1:
@@ -156,23 +216,35 @@ cdef inline void fail_with(
     call.runtime.report(call, Fault(code, position, port, axes, detail))
 
 
-cdef inline dict kernel(Run run, tuple streamed=(), object overwrites=None):
+cdef inline object record(str kind, Kernel functions, tuple streamed, object overwrites):
+    from graphop._kernels import Kernel as Record
+    cdef Kernel* kept = <Kernel*>malloc(sizeof(Kernel))  # For good, as a module is never unloaded.
+    if kept == NULL:
+        raise MemoryError
+    kept[0] = functions
+    return Record(kind, PyCapsule_New(kept, KERNEL_CAPSULE, NULL), streamed, overwrites, functions.find_loop != NULL)
+
+
+cdef inline object kernel(Run run, tuple streamed=(), object overwrites=None, const void* variant=NULL):
     """A kernel that writes its whole outputs and owns the threading.
 
-    It takes the `streamed` inputs through `read` (every element at least once, so that a fused producer's
-    faults surface) or `materialize`. Its first output may be given the memory of input `overwrites`.
+    It takes the inputs named in `streamed` through `read` (every element at least once, so that a fused producer's
+    faults surface) or `materialize`. Its first output may be given the memory of the input named `overwrites`.
     """
-    return {"run": <size_t>run, "streamed": streamed, "overwrites": overwrites}
+    return record("kernel", Kernel(NULL, NULL, run, NULL, variant), streamed, overwrites)
 
 
-cdef inline dict producer(Run prepare, Fill fill, tuple streamed=(), Run run=NULL):
+cdef inline object producer(
+    Run prepare, Fill fill, tuple streamed=(), Run run=NULL, FindLoop find_loop=NULL, const void* variant=NULL
+):
     """A kernel that fills any range of its one output, from any thread, and returns where the elements are.
 
     After a `fail` it still yields `count` elements. When it is not fused, `run`, if any, replaces the fills.
+    A `streamed` of "*" names every input.
     """
-    return {"prepare": <size_t>prepare, "fill": <size_t>fill, "run": <size_t>run, "streamed": streamed}
+    return record("producer", Kernel(prepare, fill, run, find_loop, variant), streamed, None)
 
 
-cdef inline dict view():
-    """An op whose output is its first input's elements in another shape."""
-    return {"is_view": True, "streamed": (0,)}
+cdef inline object view(str source):
+    """An op whose output is the elements of its first input, `source`, in another shape."""
+    return record("view", Kernel(NULL, NULL, NULL, NULL, NULL), (source,), None)

@@ -18,8 +18,9 @@ cdef struct Argument:
     Number numbers[SHORT_LITERAL]
 
 cdef Spares returned  # The small buffers of results that have died. The GIL guards it.
-cdef list descriptors = [None] * len(dtypes.RUNNABLE)
-cdef dict DTYPE_CODES = {name: code for code, name in enumerate(dtypes.RUNNABLE)}
+DTYPE_CODES = dtypes_by_name()
+cdef dict DTYPE_NAMES = {code: name for name, code in DTYPE_CODES.items()}
+cdef list descriptors = [None] * len(DTYPE_CODES)
 cdef int[NUMPY_TYPES] BUILT_IN_CODES
 for _number in range(NUMPY_TYPES):
     BUILT_IN_CODES[_number] = DTYPE_CODES.get(cnp.PyArray_DescrFromType(_number).name, -1)
@@ -45,7 +46,7 @@ cdef class Memory:
 
 cdef inline object descriptor_of(Dtype dtype):
     if descriptors[<int>dtype] is None:
-        descriptors[<int>dtype] = dtypes.numpy_dtype(dtypes.RUNNABLE[<int>dtype])
+        descriptors[<int>dtype] = dtypes.numpy_dtype(DTYPE_NAMES[dtype])
     return descriptors[<int>dtype]
 
 
@@ -209,7 +210,7 @@ cdef inline bint bind_argument(Step* entry, Tensor* tensor, Argument* argument, 
                 return False
         return True
     if found != dtype:
-        given = dtypes.convert(given, dtypes.RUNNABLE[<int>dtype])
+        given = dtypes.convert(given, DTYPE_NAMES[dtype])
     if <PyObject*>given != argument.given:
         held.append(given)
     point_at(tensor, <cnp.ndarray>given, dtype)

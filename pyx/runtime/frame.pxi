@@ -73,19 +73,20 @@ cdef class Frame:
 
     cdef wire_step(self, Step* step, described):
         cdef Call* call = &step.call
-        cdef dict record = described.kernel
+        cdef const Kernel* functions
         cdef Py_ssize_t index
         call.inputs, call.outputs = self.tensors(described.inputs), self.tensors(described.outputs)
         call.input_count, step.output_count = len(described.inputs), len(described.outputs)
-        call.runtime, step.spares = &runtime, &self.machine.spares
-        call.fill, call.variant = <Fill><size_t>record.get("fill", 0), <void*><size_t>record.get("variant", 0)
-        step.run, step.prepare = <Run><size_t>record.get("run", 0), <Run><size_t>record.get("prepare", 0)
-        step.is_view, step.overwrites = record.get("is_view", False), described.overwrites
+        call.runtime, step.spares, step.overwrites = &runtime, &self.machine.spares, described.overwrites
+        if described.kernel is not None:
+            functions = <const Kernel*>PyCapsule_GetPointer(described.kernel.functions, KERNEL_CAPSULE)
+            call.fill, call.variant = functions.fill, functions.variant
+            step.run, step.prepare, step.is_view = functions.run, functions.prepare, described.kernel.kind == "view"
         if described.stream is not None:
             call.stream = <Stream*>cnp.PyArray_DATA(described.stream)
         call.attrs = <Attr*>self.zeros((len(described.attrs) + 1) * sizeof(Attr))
-        for index, (name, value) in enumerate(described.attrs):
-            call.attrs[index] = Attr(name, 0 if isinstance(value, float) else value, value)
+        for index, (name, numbers) in enumerate(described.attrs):
+            call.attrs[index] = self.wire_attr(name, numbers)
         step.operands = <Number**>self.zeros(len(described.operands) * sizeof(Number*))
         for index, register in enumerate(described.operands):
             step.operands[index] = &self.machine.registers[<Py_ssize_t>register]
@@ -93,6 +94,13 @@ cdef class Frame:
         step.fused = <Step**>self.zeros(step.fused_count * sizeof(Step*))
         for index, inner in enumerate(described.fused):
             step.fused[index] = &self.machine.steps[<Py_ssize_t>inner]
+
+    cdef Attr wire_attr(self, bytes name, tuple numbers) except *:
+        cdef int64_t* integers = <int64_t*>self.zeros(len(numbers) * sizeof(int64_t))
+        cdef double* reals = <double*>self.zeros(len(numbers) * sizeof(double))
+        for index, number in enumerate(numbers):
+            integers[index], reals[index] = 0 if isinstance(number, float) else number, number
+        return Attr(name, len(numbers), integers, reals)
 
     cdef object run(self, Argument* arguments, list held, package, watcher):
         """The results, or None if the program does not suit these values. `held` keeps the arguments alive."""

@@ -11,7 +11,9 @@ cdef struct Number:
     double real
     Kind kind
 
-cdef int[15] ITEMSIZES = [1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16]
+cdef int[<int>DTYPE_COUNT] ITEMSIZES
+for _dtype in range(DTYPE_COUNT):
+    ITEMSIZES[_dtype] = itemsize_of(_dtype)
 cdef double LARGEST = 2.0 ** 126  # As in graphop.spec.symbols.
 
 

@@ -155,7 +155,11 @@ cdef bint materialize_input(Call* call, Tensor* tensor) noexcept nogil:
     return True
 
 
-cdef Runtime runtime = Runtime(run_in_pool, give_scratch, materialize_input, report)
+cdef bint allocate_sized(Call* call, Tensor* output) noexcept nogil:
+    return count_elements(<Step*>call, output) and allocate(<Step*>call, output)
+
+
+cdef Runtime runtime = Runtime(run_in_pool, give_scratch, materialize_input, allocate_sized, report)
 
 
 cdef inline bint run_kernel(Step* step) noexcept nogil:

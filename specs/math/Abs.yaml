@@ -10,6 +10,7 @@ outputs:
   y:
     type: T[*dims]
     doc: Their magnitudes.
+traits: {elementwise: true}
 examples:
   - given: {x: [1.5, -2.0]}
     expect: {y: [1.5, 2.0]}

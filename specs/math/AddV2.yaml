@@ -13,6 +13,7 @@ outputs:
   y:
     type: T[*broadcast(shape(x), shape(y))]
     doc: The sums.
+traits: {elementwise: true, value: x + y}
 examples:
   - given: {x: [[10], [20]], y: [1, 2, 3]}
     expect: {y: [[11, 12, 13], [21, 22, 23]]}

@@ -12,6 +12,7 @@ outputs:
   y:
     type: T[*dims]
     doc: The powers.
+traits: {elementwise: true}
 examples:
   - given: {x: [0.0, 1.0, -.inf]}
     expect: {y: [1.0, 2.7182817, 0.0]}

@@ -12,6 +12,7 @@ outputs:
   y:
     type: T[*dims]
     doc: Whole numbers, still as floats.
+traits: {elementwise: true}
 examples:
   - given: {x: [1.5, -1.5, 2.0]}
     expect: {y: [1.0, -2.0, 2.0]}

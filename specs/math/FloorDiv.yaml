@@ -17,6 +17,7 @@ outputs:
     doc: The floored quotients.
 raises:
   division_by_zero: "{where} is 0, but integers cannot be divided by zero; Cast to a float to get inf or NaN"
+traits: {elementwise: true}
 examples:
   - given: {x: [7, -7, 7], y: [2, 2, -2]}
     expect: {y: [3, -4, -4]}

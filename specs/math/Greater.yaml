@@ -13,6 +13,7 @@ outputs:
   y:
     type: bool[*broadcast(shape(x), shape(y))]
     doc: Where the comparison holds.
+traits: {elementwise: true}
 examples:
   - given: {x: [1, 2, 3], y: 2}
     expect: {y: [false, false, true]}

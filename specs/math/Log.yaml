@@ -12,6 +12,7 @@ outputs:
   y:
     type: T[*dims]
     doc: The logarithms.
+traits: {elementwise: true}
 examples:
   - given: {x: [1.0, 10.0, 0.0]}
     expect: {y: [0.0, 2.3025851, -.inf]}

@@ -11,6 +11,7 @@ outputs:
   y:
     type: bool[*broadcast(shape(x), shape(y))]
     doc: The combined mask.
+traits: {elementwise: true}
 examples:
   - given: {x: [[false], [true]], y: [false, true]}
     expect: {y: [[false, false], [false, true]]}

@@ -8,6 +8,7 @@ outputs:
   y:
     type: bool[*dims]
     doc: True where `x` is false.
+traits: {elementwise: true}
 examples:
   - given: {x: [true, false]}
     expect: {y: [false, true]}

@@ -13,6 +13,7 @@ outputs:
   y:
     type: T[*broadcast(shape(x), shape(y))]
     doc: The greater values.
+traits: {elementwise: true}
 examples:
   - given: {x: [1, 5, -2], y: 3}
     expect: {y: [3, 5, 3]}

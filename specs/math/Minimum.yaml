@@ -13,6 +13,7 @@ outputs:
   y:
     type: T[*broadcast(shape(x), shape(y))]
     doc: The lesser values.
+traits: {elementwise: true}
 examples:
   - given: {x: [1, 5, -2], y: 3}
     expect: {y: [1, 3, -2]}

@@ -15,6 +15,7 @@ outputs:
   y:
     type: T[*broadcast(shape(x), shape(y))]
     doc: The products.
+traits: {elementwise: true, value: x * y}
 examples:
   - given: {x: [[1, 2], [3, 4]], y: [[10], [-1]]}
     expect: {y: [[10, 20], [-3, -4]]}

@@ -10,6 +10,7 @@ outputs:
   y:
     type: T[*dims]
     doc: Their negatives.
+traits: {elementwise: true, value: -x}
 examples:
   - given: {x: [1, -2, 0]}
     expect: {y: [-1, 2, 0]}

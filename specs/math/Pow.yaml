@@ -17,6 +17,7 @@ outputs:
     doc: The powers.
 raises:
   negative_exponent: "{where} is {found}, but integers cannot be raised to a negative power; Cast to a float first"
+traits: {elementwise: true}
 examples:
   - given: {x: [2, -3, 0], y: [10, 3, 0]}
     expect: {y: [1024, -27, 1]}

@@ -15,6 +15,7 @@ outputs:
   y:
     type: T[*broadcast(shape(x), shape(y))]
     doc: The quotients.
+traits: {elementwise: true}
 examples:
   - given: {x: [1.0, -3.0, 2.0], y: [4.0, 2.0, 0.0]}
     expect: {y: [0.25, -1.5, .inf]}

@@ -16,6 +16,7 @@ outputs:
   y:
     type: T[*broadcast(shape(condition), shape(t), shape(e))]
     doc: The picked elements.
+traits: {elementwise: true}
 examples:
   - given: {condition: [true, false], t: [[1.0, 2.0], [3.0, 4.0]], e: -.inf}
     expect: {y: [[1.0, -.inf], [3.0, -.inf]]}

@@ -12,6 +12,7 @@ outputs:
   y:
     type: T[*dims]
     doc: Probabilities.
+traits: {elementwise: true}
 examples:
   - given: {x: [0.0, 2.0, -1000.0]}
     expect: {y: [0.5, 0.8807971, 0.0]}

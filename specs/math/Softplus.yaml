@@ -12,6 +12,7 @@ outputs:
   y:
     type: T[*dims]
     doc: A smooth form of max(features, 0).
+traits: {elementwise: true}
 examples:
   - given: {features: [0.0, -20.0, 1000.0]}
     expect: {y: [0.6931472, 2.0611537e-9, 1000.0]}

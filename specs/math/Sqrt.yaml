@@ -12,6 +12,7 @@ outputs:
   y:
     type: T[*dims]
     doc: The roots.
+traits: {elementwise: true}
 examples:
   - given: {x: [0.0, 2.25, 2.0]}
     expect: {y: [0.0, 1.5, 1.4142135]}

@@ -13,6 +13,7 @@ outputs:
   y:
     type: T[*broadcast(shape(x), shape(y))]
     doc: The differences.
+traits: {elementwise: true, value: x - y}
 examples:
   - given: {x: [1.5, 4.0], y: 2}
     expect: {y: [-0.5, 2.0]}

@@ -12,6 +12,7 @@ outputs:
   y:
     type: T[*dims]
     doc: Values from -1 to 1.
+traits: {elementwise: true}
 examples:
   - given: {x: [0.0, 0.5, -1000.0]}
     expect: {y: [0.0, 0.46211717, -1.0]}

@@ -20,6 +20,7 @@ require:
   one_batch_axis:
     check: len(batch) <= 1 and len(rows) <= 1
     message: seed must have the shape [2] or [batch, 2], and data must be a scalar or have the shape [batch]
+traits: {derives_seed: true}
 examples:
   - given: {seed: [1, 2], data: 7}
     expect: {y: [1105988140, 7]}

@@ -13,6 +13,7 @@ outputs:
   counter:
     type: uint64[2]
     doc: Its low half comes first, and is 0.
+traits: {keeps_values: true, derives_seed: true}
 examples:
   - given: {seed: [1, 2]}
     expect: {key: [10413732777507651514], counter: [0, 17830669156045600267]}

@@ -32,6 +32,7 @@ require:
   algorithm_is_philox:
     check: alg == null or alg in [1, 3]
     message: alg must be 1 or 3, which both mean Philox; ThreeFry (2) is not supported
+traits: {independent_axes: all}
 examples:
   - given: {shape: [2], key: [0], counter: [0, 0]}
     expect: {y: [16242730742183356629, 11169168799798111308]}

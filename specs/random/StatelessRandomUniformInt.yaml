@@ -33,6 +33,7 @@ require:
   range_not_empty:
     check: minval < maxval or prod(shape) == 0
     message: minval must be below maxval, which is never drawn itself
+traits: {independent_axes: all}
 examples:
   - given: {shape: [6], seed: [1, 2], minval: -5, maxval: 100}
     expect: {y: [35, 24, 49, 79, 17, 50]}

@@ -42,6 +42,7 @@ require:
   algorithm_is_philox:
     check: alg in [1, 3]
     message: alg must be 1 or 3, which both mean Philox; ThreeFry (2) is not supported
+traits: {independent_axes: all}
 examples:
   - given: {shape: [3], key: [0], counter: [0, 0], alg: 1, minval: 0, maxval: 100}
     expect: {y: [41, 53, 48]}

@@ -11,6 +11,7 @@ inputs:
   logits: T[*batch, classes]
 outputs:
   y: T[*batch, classes]
+traits: {independent_axes: ndim(logits) - 1, sliced: [logits]}
 examples:
   - given: {logits: [[0.0, 1.0, 2.0], [500.0, -inf, 500.0]]}
     expect: {y: [[-2.407606, -1.4076059, -0.40760595], [-0.6931472, -inf, -0.6931472]]}

@@ -20,6 +20,9 @@ attrs:
     doc: Leaves each reduced axis in the result, with size 1.
 outputs:
   y: T[*reduced(dims, axis, keep_dims)]
+traits:
+  independent_axes: min([*axes(axis, ndim(input)), ndim(input)])
+  sliced: [input]
 examples:
   - given: {input: [1000.0, 1000.0]}
     expect: {y: 1000.6931}

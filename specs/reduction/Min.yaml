@@ -18,6 +18,9 @@ attrs:
     doc: Leaves each reduced axis in the result, with size 1.
 outputs:
   y: T[*reduced(dims, axis, keep_dims)]
+traits:
+  independent_axes: min([*axes(axis, ndim(input)), ndim(input)])
+  sliced: [input]
 examples:
   - given: {input: [[1, 5], [4, 2]]}
     expect: {y: 1}

@@ -11,6 +11,7 @@ inputs:
   logits: T[*batch, classes]
 outputs:
   y: T[*batch, classes]
+traits: {independent_axes: ndim(logits) - 1, sliced: [logits]}
 examples:
   - given: {logits: [[0.0, 1.0, 2.0], [500.0, -inf, 500.0]]}
     expect: {y: [[0.09003057, 0.24472848, 0.66524094], [0.5, 0.0, 0.5]]}

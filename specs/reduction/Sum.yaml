@@ -22,6 +22,9 @@ outputs:
   y: T[*reduced(dims, axis, keep_dims)]
 raises:
   overflow: "the sum for element {row} of the result does not fit {T}; Cast the input to a wider dtype first"
+traits:
+  independent_axes: min([*axes(axis, ndim(input)), ndim(input)])
+  sliced: [input]
 examples:
   - given: {input: [[1, 2, 3], [4, 5, 6]]}
     expect: {y: 21}

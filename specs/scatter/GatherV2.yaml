@@ -23,31 +23,32 @@ attrs:
     doc: >-
       How many leading axes `params` and `indices` share, so that each batch picks from its own part of `params`.
       If negative, it counts back from the rank of `indices`.
+let:
+  batch: picks[:batch_dims]
+  picked_axis: len(batch) if axis == null else axis
 outputs:
   y:
-    type: >-
-      T[*dims[:len(picks[:batch_dims]) if axis == null else axis],
-        *picks[batch_dims:],
-        *dims[len(picks[:batch_dims]) if axis == null else axis:][1:]]
+    type: T[*dims[:picked_axis], *picks[batch_dims:], *dims[picked_axis:][1:]]
     doc: "`params`, with `axis` replaced by the axes of `indices` after the batch axes."
 require:
   bad_batch_dims:
     check: -len(picks) <= batch_dims <= len(picks)
     message: batch_dims counts axes of indices, so it must not be beyond their rank
   params_has_axis:
-    check: len(picks[:batch_dims]) < len(dims)
+    check: len(batch) < len(dims)
     message: params needs an axis to pick from, after any batch axes
   bad_axis:
     check: axis == null or -len(dims) <= axis < len(dims)
     message: axis must be one of the axes of params
   axis_after_batch:
-    check: axis == null or len(picks[:batch_dims]) <= len(dims[:axis])
+    check: axis == null or len(batch) <= len(dims[:axis])
     message: axis must come after the batch axes
   batch_sizes_match:
-    check: dims[:len(picks[:batch_dims])] == picks[:batch_dims]
+    check: dims[:len(batch)] == batch
     message: params and indices must have the same sizes on the batch axes
 raises:
   index_out_of_range: "{where} is {found}, but must be at least 0 and below {detail}, the size of that axis of params"
+traits: {independent_axes: "len(picks) if dims[:picked_axis] == [] else 0", sliced: [indices]}
 examples:
   - given: {params: [[1, 2], [3, 4], [5, 6]], indices: [2, 0]}
     expect: {y: [[5, 6], [1, 2]]}

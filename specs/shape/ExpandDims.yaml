@@ -13,6 +13,7 @@ inputs:
     doc: The new axis's place in the result, so -1 appends it.
 outputs:
   y: T[*dims[:axes(axis, len(dims) + 1)[0]], 1, *dims[axes(axis, len(dims) + 1)[0]:]]
+traits: {keeps_values: true}
 examples:
   - given: {input: [1, 2], axis: 0}
     expect: {y: [[1, 2]]}

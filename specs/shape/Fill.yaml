@@ -17,6 +17,7 @@ require:
   shape_not_negative:
     check: all([n >= 0 for n in dims])
     message: sizes must be at least 0
+traits: {independent_axes: all}
 examples:
   - given: {dims: [2, 3], value: 0.5}
     expect: {y: [[0.5, 0.5, 0.5], [0.5, 0.5, 0.5]]}

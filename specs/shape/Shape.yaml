@@ -19,6 +19,7 @@ require:
   sizes_fit:
     check: all([holds(out_type, n) for n in dims])
     message: a size is too large for {out_type}; set out_type to int64
+traits: {value: dims}
 examples:
   - given: {input: [[1, 2, 3], [4, 5, 6]]}
     expect: {y: [2, 3]}

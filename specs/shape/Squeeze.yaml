@@ -18,6 +18,7 @@ require:
   size_is_one:
     check: all([dims[a] == 1 for a in axes(axis, len(dims))])
     message: only axes of size 1 can be removed; Slice or GatherV2 picks from a longer one
+traits: {keeps_values: true}
 examples:
   - given: {input: [[[1], [2]]]}
     expect: {y: [1, 2]}

@@ -7,7 +7,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from numerics.exponential cimport bits_of_double, double_from
 from numerics.halves cimport bits_of, float_from
 from numerics.items cimport Item1, Item2, Item4, Item8, Item16, item_t
-from abi.kernel cimport COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT32, INT64, Call, Tensor
+from abi.kernel cimport COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT32, INT64, Call, Tensor, itemsize_of
 
 import numpy as np
 
@@ -117,7 +117,7 @@ cdef dict choose_loops():
         8: <size_t>choose[Item8],
         16: <size_t>choose[Item16],
     }
-    return {dtype: by_size[size] for dtype, size in enumerate([1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16])}
+    return {dtype: by_size[itemsize_of(dtype)] for dtype in range(DTYPE_COUNT)}
 
 
 cdef void prepare_product(Call* call) noexcept nogil:
@@ -126,7 +126,7 @@ cdef void prepare_product(Call* call) noexcept nogil:
     cdef int port = call.inputs[0].size == out.size
     cdef const Tensor* factors = call.inputs[port]
     cdef const Tensor* rows = call.inputs[1 - port]
-    cdef const Broadcast* layout = <Broadcast*>call.state + port
+    cdef const Broadcast* layout = layouts_of(call) + port
     prepare(call)
     call.lookup.width = 0
     if out.dtype in (FLOAT32, FLOAT64) and rows.data == NULL and 1 < factors.size < out.size == rows.size:
@@ -136,10 +136,10 @@ cdef void prepare_product(Call* call) noexcept nogil:
             call.lookup.scales = factors.data
 
 
-cdef dict borrowed(ufunc, tuple own=()):
+cdef borrowed(ufunc, tuple own=(), Run first=NULL):
     """NumPy's loops, but for `own`, which are for the first of these dtypes."""
     dtypes = FLOAT32, FLOAT64, INT32, INT64, COMPLEX64, COMPLEX128
-    return elementwise(ufunc.nin, dict(zip(dtypes, own)), LIGHT_GRAIN, ufunc)
+    return elementwise(ufunc.nin, dict(zip(dtypes, own)), LIGHT_GRAIN, ufunc, None, NULL, first)
 
 
 cdef tuple sums = (<size_t>add[float], <size_t>add[double], <size_t>add[uint32_t], <size_t>add[uint64_t])
@@ -154,7 +154,7 @@ cdef tuple products = (
 KERNELS = {
     "AddV2": borrowed(np.add, sums),
     "Sub": borrowed(np.subtract, differences),
-    "Mul": borrowed(np.multiply, products) | {"prepare": <size_t>prepare_product},
+    "Mul": borrowed(np.multiply, products, prepare_product),
     "RealDiv": borrowed(np.divide, (<size_t>divide[float], <size_t>divide[double])),
     "Neg": borrowed(np.negative, (<size_t>negate[float], <size_t>negate[double])),
     "Abs": borrowed(np.absolute, (<size_t>absolute[float], <size_t>absolute[double])),

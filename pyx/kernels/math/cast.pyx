@@ -136,4 +136,4 @@ cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexc
     return out
 
 
-KERNELS = {"Cast": producer(NULL, fill, (0,))}
+KERNELS = {"Cast": producer(NULL, fill, ("x",))}

@@ -6,7 +6,9 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, u
 
 from numerics.exponential cimport bits_of_double, double_from, leading_bits
 from numerics.halves cimport round_to_bfloat16, round_to_float16, widen_bfloat16, widen_float16
-from abi.kernel cimport BFLOAT16, FLOAT16, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64, Dtype
+from abi.kernel cimport (
+    BFLOAT16, FLOAT16, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64, Dtype
+)
 
 include "elementwise.pxi"
 

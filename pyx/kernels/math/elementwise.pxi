@@ -7,7 +7,9 @@ from libc.string cimport memset
 
 from numerics.axes cimport ceil_divide
 from numerics.halves cimport is_half, round_to_halves, widen_halves
-from abi.kernel cimport ALL_AXES, COMPLEX128, FLOAT32, TILE, Call, Tensor, fail, parallel_for, producer, read
+from abi.kernel cimport (
+    ALL_AXES, DTYPE_COUNT, FLOAT32, TILE, Call, Run, Tensor, dtypes_by_name, fail, parallel_for, producer, read, state
+)
 from abi.stack cimport stack_tile
 
 include "broadcast.pxi"
@@ -33,7 +35,7 @@ cdef struct Loop:
     Check check  # For the last input.
 
 cdef struct Operation:
-    Loop loops[<int>COMPLEX128 + 1]  # By the last input's dtype. Where a 16-bit float has none, float32's serves.
+    Loop loops[<int>DTYPE_COUNT]  # By the last input's dtype. Where a 16-bit float has none, float32's serves.
     const char* fault
     int64_t grain
 
@@ -41,8 +43,12 @@ cdef Operation[MAX_OPERATIONS] operations
 cdef int operation_count = 0
 
 
+cdef inline Broadcast* layouts_of(const Call* call) noexcept nogil:
+    return <Broadcast*>state(call, MAX_INPUTS * sizeof(Broadcast))
+
+
 cdef void prepare(Call* call) noexcept nogil:
-    cdef Broadcast* layouts = <Broadcast*>call.state
+    cdef Broadcast* layouts = layouts_of(call)
     cdef int port
     call.grain = (<const Operation*>call.variant).grain
     if call.grain == LIGHT_GRAIN and call.inputs[call.input_count - 1].itemsize == 1:
@@ -73,7 +79,7 @@ cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexc
         if source.size == output.size:
             args[port] = <char*>read(source, start, count, tile)
         else:
-            args[port] = <char*>read_broadcast(<Broadcast*>call.state + port, source, output, start, count, tile)
+            args[port] = <char*>read_broadcast(layouts_of(call) + port, source, output, start, count, tile)
     args[call.input_count], itemsizes[call.input_count] = out, output.itemsize
     compute(call, args, itemsizes, start, count)
     return out
@@ -156,8 +162,9 @@ cdef void run_widened(Call* call, const Loop* loop, char** args, cnp.npy_intp* i
         round_to_halves(call.outputs[0].dtype, <const float*>args[0], count, halves)
 
 
-cdef dict elementwise(
-    int input_count, dict own, int64_t grain, object ufunc=None, dict checks=None, const char* fault=NULL
+cdef elementwise(
+    int input_count, dict own, int64_t grain, object ufunc=None, dict checks=None, const char* fault=NULL,
+    Run first=NULL,
 ):
     """A kernel with the loops `own`, as {Dtype: address}, and those of `ufunc` for the other dtypes."""
     global operation_count
@@ -171,12 +178,15 @@ cdef dict elementwise(
         operation.loops[dtype].check = <Check><size_t>address
     if ufunc is not None:
         borrow_loops(operation, ufunc)
-    return producer(prepare, fill, tuple(range(input_count)), run) | {"variant": <size_t>operation}
+    return producer(prepare if first == NULL else first, fill, ("*",), run, NULL, operation)
 
 
 cdef void borrow_loops(Operation* operation, cnp.ufunc ufunc):
-    # NumPy's letter for each Dtype. Its float16 loops are slower than widening.
-    for dtype, letter in enumerate("?bhiqBHIQ--fdFD"):
+    from numpy import dtype as numpy_dtype
+    for name, dtype in dtypes_by_name().items():
+        if name.endswith("float16"):  # NumPy's loops for these are slower than widening.
+            continue
+        letter = numpy_dtype(name).char
         for index, signature in enumerate((<object>ufunc).types):
             if signature.startswith(letter * ufunc.nin + "->"):
                 operation.loops[dtype].borrowed = <Ufunc><void*>ufunc.functions[index]

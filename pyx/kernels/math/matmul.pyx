@@ -1,4 +1,5 @@
 # Matrix products, by the inner loop of np.matmul, which calls NumPy's BLAS.
+# simd: baseline
 
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint16_t

@@ -115,7 +115,7 @@ cdef void tanh_loop(const floating* x, floating* out, int64_t count) noexcept no
         out[i] = copysign(grown / (grown + <floating>2), x[i])
 
 
-cdef dict unary(size_t float32_loop, size_t float64_loop):
+cdef unary(size_t float32_loop, size_t float64_loop):
     return elementwise(1, {FLOAT32: float32_loop, FLOAT64: float64_loop}, HEAVY_GRAIN)
 
 

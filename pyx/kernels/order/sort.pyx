@@ -203,4 +203,4 @@ cdef void run_sort(Call* call) noexcept nogil:
         parallel_for(call, units_task, &job, units, ceil_divide(GRAIN, job.together * layout.length))
 
 
-KERNELS = {"Sort": kernel(run_sort, (0,))}
+KERNELS = {"Sort": kernel(run_sort, ("values",))}

@@ -7,7 +7,9 @@ from numerics.axes cimport Layout, around, ceil_divide, too_few_rows
 from abi.kernel cimport TILE, Call, Tensor, kernel, materialize, parallel_for, read, scratch
 from numerics.ordering cimport BY_VALUE, is_lossy, ordinal, read_keys, write_keys
 from numerics.riffling cimport ABREAST, rows_abreast, to_columns, to_rows
-from numerics.selection cimport Selection, find_maxima, plan_selection, select_by_maxima, select_highest, sort_highest_first
+from numerics.selection cimport (
+    Selection, find_maxima, plan_selection, select_by_maxima, select_highest, sort_highest_first
+)
 from numerics.widening cimport Tile, is_float, needs_64_bits, write_as
 
 ctypedef fused position_t:
@@ -214,6 +216,6 @@ cdef void run_arg_max(Call* call) noexcept nogil:
 
 
 KERNELS = {
-    "TopKV2": kernel(run_top_k, (0,)),
-    "ArgMax": kernel(run_arg_max, (0,)),
+    "TopKV2": kernel(run_top_k, ("input",)),
+    "ArgMax": kernel(run_arg_max, ("input",)),
 }

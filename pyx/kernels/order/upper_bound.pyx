@@ -237,4 +237,4 @@ cdef void run_upper_bound(Call* call) noexcept nogil:
     parallel_for(call, step_task, &job, values.size, GRAIN)
 
 
-KERNELS = {"UpperBound": kernel(run_upper_bound, (1,))}
+KERNELS = {"UpperBound": kernel(run_upper_bound, ("values",))}

@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 
 from numerics.exponential cimport bits_of_double, double_from, line32, log32_normal, log64_normal
 from numerics.halves cimport bits_of, float_from, is_half, round_to_halves
-from abi.kernel cimport FLOAT64, TILE, VECTOR_BYTES, Call, Stream, producer
+from abi.kernel cimport FLOAT64, TILE, VECTOR_BYTES, Call, Stream, producer, state
 from numerics.philox cimport advanced, fill_words, given_stream, pick_blocks, uniform_at, uniform_float
 
 cdef enum:
@@ -167,7 +167,7 @@ cdef void draw_truncated(const Stream* stream, int64_t first, int groups, floati
 
 cdef void draw(const Call* call, int64_t start, int64_t count, floating* out) noexcept nogil:
     """Draws come in whole blocks, so those at the ends of a ragged range pass through a spare tile."""
-    cdef const Normals* normals = <const Normals*>call.state
+    cdef const Normals* normals = normals_of(call)
     cdef int64_t size = BLOCK_BYTES // sizeof(floating), skipped, made, blocks
     cdef floating spare[4 * BATCH]
     cdef floating* place
@@ -185,6 +185,10 @@ cdef void draw(const Call* call, int64_t start, int64_t count, floating* out) no
         start, count, out = start + made, count - made, out + made
 
 
+cdef inline Normals* normals_of(const Call* call) noexcept nogil:
+    return <Normals*>state(call, sizeof(Normals))
+
+
 cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef float floats[TILE]
     if is_half(call.outputs[0].dtype):
@@ -198,14 +202,14 @@ cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexc
 
 
 cdef void prepare_plain(Call* call) noexcept nogil:
-    cdef Normals* normals = <Normals*>call.state
+    cdef Normals* normals = normals_of(call)
     normals.stream, normals.is_truncated = given_stream(call), False
     call.grain = GRAIN
 
 
 cdef void prepare_truncated(Call* call) noexcept nogil:
     prepare_plain(call)
-    (<Normals*>call.state).is_truncated = True
+    normals_of(call).is_truncated = True
 
 
 KERNELS = {

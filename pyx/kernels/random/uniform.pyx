@@ -5,7 +5,8 @@ from libc.string cimport memcpy
 
 from numerics.halves cimport round_to_halves
 from abi.kernel cimport (
-    FLOAT16, FLOAT32, FLOAT64, TILE, Call, Dtype, Stream, Tensor, attr, integer_at, kernel, parallel_for, producer
+    FLOAT16, FLOAT32, FLOAT64, TILE, Call, Dtype, Stream, Tensor, attr, integer_at, kernel, parallel_for, producer,
+    state,
 )
 from numerics.philox cimport (
     Lanes, advanced, fill_seeded_blocks, fill_uniform_doubles, fill_words, given_stream, pick_blocks, seeded, spread,
@@ -31,13 +32,17 @@ cdef struct Draws:
     bint redraws
 
 
+cdef inline Draws* draws_of(const Call* call) noexcept nogil:
+    return <Draws*>state(call, sizeof(Draws))
+
+
 cdef void prepare_stream(Call* call) noexcept nogil:
-    (<Draws*>call.state).stream = given_stream(call)
+    draws_of(call).stream = given_stream(call)
 
 
 cdef const char* fill_bits(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef int64_t width = call.outputs[0].itemsize // 4
-    fill_words(&(<Draws*>call.state).stream, start * width, count * width, <uint32_t*>out)
+    fill_words(&draws_of(call).stream, start * width, count * width, <uint32_t*>out)
     return out
 
 
@@ -52,7 +57,7 @@ cdef void fill_halves(const Stream* stream, int64_t start, int64_t count, Dtype 
 
 
 cdef const char* fill_floats(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
-    cdef const Stream* stream = &(<Draws*>call.state).stream
+    cdef const Stream* stream = &draws_of(call).stream
     cdef Dtype dtype = call.outputs[0].dtype
     cdef int64_t i
     if dtype == FLOAT64:
@@ -67,7 +72,7 @@ cdef const char* fill_floats(Call* call, int64_t start, int64_t count, char* out
 
 
 cdef void prepare_integers(Call* call) noexcept nogil:
-    cdef Draws* draws = <Draws*>call.state
+    cdef Draws* draws = draws_of(call)
     cdef Tensor** bounds = call.inputs + call.input_count - 2
     cdef uint64_t highest = ~<uint64_t>0 >> (64 - 8 * call.outputs[0].itemsize)
     prepare_stream(call)
@@ -144,9 +149,9 @@ cdef void bring_into_range(const Draws* draws, int64_t start, int64_t count, uns
 cdef const char* fill_integers(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
     fill_bits(call, start, count, out)
     if call.outputs[0].itemsize == 4:
-        bring_into_range(<Draws*>call.state, start, count, <uint32_t*>out)
+        bring_into_range(draws_of(call), start, count, <uint32_t*>out)
     else:
-        bring_into_range(<Draws*>call.state, start, count, <uint64_t*>out)
+        bring_into_range(draws_of(call), start, count, <uint64_t*>out)
     return out
 
 

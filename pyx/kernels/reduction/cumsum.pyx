@@ -160,4 +160,4 @@ cdef void run_cumsum(Call* call) noexcept nogil:
     parallel_for(call, scan_task, &job, layout.outer * strips, ceil_divide(GRAIN, layout.length * job.strip))
 
 
-KERNELS = {"Cumsum": kernel(run_cumsum, (0,))}
+KERNELS = {"Cumsum": kernel(run_cumsum, ("x",))}

@@ -168,9 +168,9 @@ cdef void run_log_sum_exp(Call* call) noexcept nogil:
 
 
 KERNELS = {
-    "Sum": kernel(run_sum, (0,)),
-    "Mean": kernel(run_mean, (0,)),
-    "Max": kernel(run_max, (0,)),
-    "Min": kernel(run_min, (0,)),
-    "LogSumExp": kernel(run_log_sum_exp, (0,)),
+    "Sum": kernel(run_sum, ("input",)),
+    "Mean": kernel(run_mean, ("input",)),
+    "Max": kernel(run_max, ("input",)),
+    "Min": kernel(run_min, ("input",)),
+    "LogSumExp": kernel(run_log_sum_exp, ("input",)),
 }

@@ -232,6 +232,6 @@ cdef void run_log_softmax(Call* call) noexcept nogil:
 
 
 KERNELS = {
-    "Softmax": kernel(run_softmax, (0,)),
-    "LogSoftmax": kernel(run_log_softmax, (0,)),
+    "Softmax": kernel(run_softmax, ("logits",)),
+    "LogSoftmax": kernel(run_log_softmax, ("logits",)),
 }

@@ -115,7 +115,7 @@ cdef inline void across(Row* row, Task task, int64_t total, int64_t grain) noexc
 
 cdef inline Tensor tensor_of(const real* values) noexcept nogil:
     """Lets values in a workspace be read as an input is."""
-    return Tensor(<char*>values, NULL, 0, 1, sizeof(real), FLOAT32 if real is float else FLOAT64, NULL, NULL)
+    return Tensor(<char*>values, NULL, 0, 1, sizeof(real), FLOAT32 if real is float else FLOAT64, False, NULL, NULL)
 
 
 cdef inline Selection plan_ranking(int64_t classes, int64_t k) noexcept nogil:

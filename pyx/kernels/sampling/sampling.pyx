@@ -1,4 +1,4 @@
-# Draws classes from rows of logits. The parts are in pyx/sampling/; cdf.pxi defines what a draw is.
+# Draws classes from rows of logits. The parts are in this folder; cdf.pxi defines what a draw is.
 
 from libc.stdint cimport int64_t, uint64_t
 
@@ -104,9 +104,9 @@ cdef void sample_without_replacement(Call* call) noexcept nogil:
 
 
 KERNELS = {
-    "StatelessMultinomial": kernel(stateless_multinomial, streamed=(0,)),
-    "Multinomial": kernel(stateful_multinomial, streamed=(0,)),
-    "RandomMultinomial": kernel(stateful_multinomial, streamed=(0,)),
-    "SampleLogits": kernel(sample_logits, streamed=(0,)),
-    "SampleWithoutReplacement": kernel(sample_without_replacement, streamed=(0,)),
+    "StatelessMultinomial": kernel(stateless_multinomial, streamed=("logits",)),
+    "Multinomial": kernel(stateful_multinomial, streamed=("logits",)),
+    "RandomMultinomial": kernel(stateful_multinomial, streamed=("logits",)),
+    "SampleLogits": kernel(sample_logits, streamed=("logits",)),
+    "SampleWithoutReplacement": kernel(sample_without_replacement, streamed=("logits",)),
 }

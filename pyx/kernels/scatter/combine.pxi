@@ -6,7 +6,9 @@ from libc.string cimport memcpy
 
 from numerics.exponential cimport bits_of_double, double_from
 from numerics.halves cimport bits_of, float_from
-from numerics.indices cimport CACHE_LINE, ROWS_AHEAD, UNROLL, Upcoming, prefetch, prefetch_all, prefetch_item, prefetch_row
+from numerics.indices cimport (
+    CACHE_LINE, ROWS_AHEAD, UNROLL, Upcoming, prefetch, prefetch_all, prefetch_item, prefetch_row
+)
 from abi.kernel cimport FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT16, UINT32, UINT64, VECTOR_BYTES, Dtype
 
 # A function that returns `flattened` has all its calls inlined, so each constant argument gets a loop of its own.

@@ -8,7 +8,7 @@ from numerics.indices cimport (
     ROWS_AHEAD, ROW_COST, SKIPPED, UNROLL, Indices, Upcoming, coordinates, locate, plain_indices, prefetch_item,
     prefetch_row, product, read_rows, upcoming,
 )
-from abi.kernel cimport TILE, Call, Lookup, Tensor, attr, integer_at, materialize, parallel_for, producer
+from abi.kernel cimport TILE, Call, Lookup, Tensor, attr, integer_at, materialize, parallel_for, producer, state
 
 cdef enum:
     SHORT_ROW = 32  # Through rows of up to this many bytes, the processor runs far enough ahead without prefetches.
@@ -56,7 +56,7 @@ cdef bint find_rows(const Gather* job, int64_t start, int64_t count, int64_t* ro
 
 cdef void look_up(Call* call, int64_t start, int64_t count, int64_t* rows) noexcept nogil:
     cdef int64_t i
-    if not find_rows(<Gather*>call.state, start, count, rows):
+    if not find_rows(<Gather*>state(call, sizeof(Gather)), start, count, rows):
         for i in range(count):
             rows[i] = max(rows[i], 0)  # The call has failed, so any row will do.
 
@@ -161,7 +161,7 @@ cdef void copy_range(const Gather* job, int64_t start, int64_t count, char* out)
 
 
 cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
-    cdef const Gather* job = <Gather*>call.state
+    cdef const Gather* job = <Gather*>state(call, sizeof(Gather))
     if 0 < count <= job.width and start % job.width + count <= job.width:
         return part_of_row(job, start // job.width, start % job.width, count, out)
     if count > 0:
@@ -171,7 +171,7 @@ cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexc
 
 cdef void gather_task(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     cdef Call* call = <Call*>context
-    cdef const Gather* job = <Gather*>call.state
+    cdef const Gather* job = <Gather*>state(call, sizeof(Gather))
     copy_range(job, start, stop - start, call.outputs[0].data + start * job.itemsize)
 
 
@@ -186,7 +186,7 @@ cdef void prepare(Call* call, Indices indices, int first_row_axis, int64_t repea
     cdef int64_t[TILE] rows
     cdef int64_t start = 0
     cdef int64_t ahead = ROWS_AHEAD if width * params.itemsize > SHORT_ROW else 0
-    (<Gather*>call.state)[0] = Gather(indices, params.data, width, repeats, ahead, params.itemsize)
+    (<Gather*>state(call, sizeof(Gather)))[0] = Gather(indices, params.data, width, repeats, ahead, params.itemsize)
     call.lookup = Lookup(params.data, width if params.size > 0 and indices.skips == 0 else 0, NULL, call, look_up)
     call.grain = MOVE_GRAIN // (params.itemsize + ROW_COST // max(width, 1))
     # No fill will come to check the indices of an empty output.
@@ -216,6 +216,6 @@ cdef void prepare_gather_nd(Call* call) noexcept nogil:
 
 
 KERNELS = {
-    "GatherV2": producer(prepare_gather, fill, (1,), run),
+    "GatherV2": producer(prepare_gather, fill, ("indices",), run),
     "GatherNd": producer(prepare_gather_nd, fill, (), run),
 }

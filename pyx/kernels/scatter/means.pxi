@@ -34,7 +34,7 @@ cdef void divide_task(void* context, int64_t start, int64_t stop, int worker) no
 cdef bint divide_by_counts(const Scatter* sums) noexcept nogil:
     cdef Call* call = sums.indices.call
     cdef int64_t row_count = sums.row_count
-    cdef Tensor counts = Tensor(NULL, &row_count, row_count, 1, sizeof(int64_t), INT64, NULL, NULL)
+    cdef Tensor counts = Tensor(NULL, &row_count, row_count, 1, sizeof(int64_t), INT64, False, NULL, NULL)
     if sums.width == 0:
         return True
     counts.data = <char*>scratch(call, counts.size, counts.itemsize)

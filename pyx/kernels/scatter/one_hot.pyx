@@ -89,4 +89,4 @@ cdef void one_hot(Call* call) noexcept nogil:
         parallel_for(call, mark, &job, job.indices.count, 8 * TILE)
 
 
-KERNELS = {"OneHot": kernel(one_hot, (0,))}
+KERNELS = {"OneHot": kernel(one_hot, ("indices",))}

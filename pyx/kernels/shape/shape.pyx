@@ -119,10 +119,10 @@ cdef void concatenate(Call* call) noexcept nogil:
 
 KERNELS = {
     "ConcatV2": kernel(concatenate),
-    "ExpandDims": view(),
+    "ExpandDims": view("input"),
     "Fill": producer(NULL, fill_constant, (), fill_whole),
     "Range": producer(NULL, fill_range),
-    "Reshape": view(),
+    "Reshape": view("tensor"),
     "Shape": kernel(shape_of),
-    "Squeeze": view(),
+    "Squeeze": view("input"),
 }
