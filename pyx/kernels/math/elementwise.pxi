@@ -3,16 +3,15 @@
 
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint16_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from numerics.axes cimport ceil_divide
+from numerics.broadcast cimport CHUNK_BYTES, Broadcast, plan_broadcast, read_broadcast, source_position
 from numerics.halves cimport is_half, round_to_halves, widen_halves
 from abi.kernel cimport (
     ALL_AXES, DTYPE_COUNT, FLOAT32, TILE, Call, Run, Tensor, dtypes_by_name, fail, parallel_for, producer, read, state
 )
 from abi.stack cimport stack_tile
-
-include "broadcast.pxi"
 
 cdef enum:
     MAX_INPUTS = 3

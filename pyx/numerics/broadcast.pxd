@@ -1,4 +1,5 @@
-# Reads a range of a tensor as if it had been broadcast to a larger shape.
+# Reads a range of a tensor as if it had been broadcast to a larger shape: `plan_broadcast` once, and then
+# `read_broadcast` from any thread. `source_position` finds the element to blame for a fault.
 
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
@@ -25,7 +26,7 @@ cdef inline int64_t aligned_size(const Tensor* source, int axis_from_end) noexce
     return source.shape[source.rank - 1 - axis_from_end] if axis_from_end < source.rank else 1
 
 
-cdef int64_t source_position(const Tensor* source, const Tensor* target, int64_t position) noexcept nogil:
+cdef inline int64_t source_position(const Tensor* source, const Tensor* target, int64_t position) noexcept nogil:
     cdef int64_t found = 0, stride = 1
     cdef int axis
     for axis in range(source.rank):
@@ -80,11 +81,11 @@ cdef inline void copy(const item_t* row, const item_t* end, int64_t runs, int64_
         copy_runs(<const char*>row, 0, <char*>out, width * sizeof(item_t), runs, width * sizeof(item_t))
 
 
-cdef void expand_items(
+cdef inline void expand_items(
     Broadcast* layout, const Tensor* source, const Tensor* target, int64_t start, int64_t count, item_t* out
 ) noexcept nogil:
     cdef const item_t* data = <const item_t*>source.data
-    cdef const item_t* end = data + source.size
+    cdef const item_t* end = data if source.is_tile else data + source.size  # How far a copy may read ahead.
     cdef const item_t* run
     cdef int64_t width = layout.width, done = 0, stop, column, runs_left, runs, length
     if source.size == 1:
@@ -112,7 +113,7 @@ cdef void expand_items(
                 run += -layout.runs if layout.repeats else width
 
 
-cdef void expand(
+cdef inline void expand(
     Broadcast* layout, const Tensor* source, const Tensor* target, int64_t start, int64_t count, char* out
 ) noexcept nogil:
     if source.itemsize == 1:
@@ -127,7 +128,7 @@ cdef void expand(
         expand_items(layout, source, target, start, count, <Item16*>out)
 
 
-cdef void group_axes(Broadcast* layout, const Tensor* source, const Tensor* target) noexcept nogil:
+cdef inline void group_axes(Broadcast* layout, const Tensor* source, const Tensor* target) noexcept nogil:
     cdef int64_t[3] groups = [1, 1, 1]
     cdef int64_t size = 1
     cdef int axis, group = -1
@@ -151,12 +152,12 @@ cdef void group_axes(Broadcast* layout, const Tensor* source, const Tensor* targ
 cdef inline bint plan_broadcast(Call* call, Broadcast* layout, Tensor* source, const Tensor* target) noexcept nogil:
     """Sets up `read_broadcast` for a source whose size is not the target's. If that fails, the kernel just returns."""
     cdef char* cycle
-    if not materialize(call, source):
+    if not source.is_tile and not materialize(call, source):
         return False
     layout.cycle, layout.period = NULL, 1
     if source.size > 1 and target.size > 0:
         group_axes(layout, source, target)
-    if target.size >= CYCLE_MIN_SIZE and layout.period <= TILE:
+    if target.size >= CYCLE_MIN_SIZE and layout.period <= TILE and not source.is_tile:
         cycle = <char*>scratch(call, layout.period + TILE + CHUNK_BYTES, source.itemsize)
         if cycle == NULL:
             return False
@@ -168,6 +169,7 @@ cdef inline bint plan_broadcast(Call* call, Broadcast* layout, Tensor* source, c
 cdef inline const char* read_broadcast(
     Broadcast* layout, const Tensor* source, const Tensor* target, int64_t start, int64_t count, char* tile
 ) noexcept nogil:
+    """Points to `count` elements, at most TILE. `tile` must hold them and CHUNK_BYTES more."""
     if layout.cycle != NULL:
         return layout.cycle + start % layout.period * source.itemsize
     if source.size > 1 and not layout.repeats and start % layout.width + count <= layout.width:
