@@ -1,7 +1,7 @@
 op: BatchMatMulV2
 doc: >-
   Multiplies the matrices on the last two axes, and broadcasts the axes before them.
-  The arithmetic is NumPy's, so a float result's last bits depend on the machine, and integers wrap.
+  The arithmetic is NumPy's, so a float result's last bits depend on the machine. Integers are exact, or an error.
   16-bit floats are multiplied in float32 and rounded once.
 types:
   T: [float32, float64, float16, bfloat16, int32, int64]
@@ -27,6 +27,11 @@ require:
   inner_sizes_match:
     check: (x_rows if adj_x else x_columns) == (y_columns if adj_y else y_rows)
     message: x needs as many columns as y has rows, after adj_x and adj_y are applied
+raises:
+  overflow: "element {row} of the product, counted row by row, does not fit {T}; use a wider dtype"
+traits:
+  independent_axes: len(x_batch) if x_batch == y_batch else 0
+  sliced: [x, y]
 examples:
   - given: {x: [[[1, 2]], [[3, 4]]], y: [[1], [10]]}
     expect: {y: [[[21]], [[43]]]}
@@ -34,3 +39,5 @@ examples:
     expect: {y: [[[11.0]]]}
   - given: {x: [[[1, 2]]], y: [[[1, 2]]]}
     fails: inner_sizes_match
+  - given: {x: [[65536]], y: [[32768]]}
+    fails: overflow

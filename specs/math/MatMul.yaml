@@ -1,7 +1,7 @@
 op: MatMul
 doc: >-
   Multiplies two matrices.
-  The arithmetic is NumPy's, so a float result's last bits depend on the machine, and integers wrap.
+  The arithmetic is NumPy's, so a float result's last bits depend on the machine. Integers are exact, or an error.
   16-bit floats are multiplied in float32 and rounded once.
 types:
   T: [float32, float64, float16, bfloat16, int32, int64]
@@ -27,6 +27,8 @@ require:
   inner_sizes_match:
     check: (a_rows if transpose_a else a_columns) == (b_columns if transpose_b else b_rows)
     message: a needs as many columns as b has rows, after transpose_a and transpose_b are applied
+raises:
+  overflow: "element {row} of the product, counted row by row, does not fit {T}; use a wider dtype"
 examples:
   - given: {a: [[1, 2], [3, 4]], b: [[1], [10]]}
     expect: {y: [[21], [43]]}
@@ -34,3 +36,5 @@ examples:
     expect: {y: [[31.0], [42.0]]}
   - given: {a: [[1, 2]], b: [[1, 2]]}
     fails: inner_sizes_match
+  - given: {a: [[65536]], b: [[32768]]}
+    fails: overflow

@@ -2,7 +2,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from graphop import ops
+from graphop import InputError, ops
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
@@ -33,3 +33,38 @@ def test_many_small_products(batches):
     rng = np.random.default_rng(0)
     a, b = (rng.integers(9, size=(*batch, 3, 3)).astype(np.float32) for batch in batches)
     np.testing.assert_array_equal(ops.BatchMatMulV2()(a, b), a @ b)
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_an_integer_product_is_exact_or_an_error(dtype):
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    fitting = [([high, high, -high], [1, 1, 1]), ([low], [1]), ([high] * 4 + [-high] * 4 + [3], [high] * 8 + [2])]
+    for a, b in fitting:
+        found = ops.MatMul(transpose_b=True)(np.array([a], dtype), np.array([b], dtype))
+        assert found.item() == sum(x * y for x, y in zip(a, b, strict=True))
+    for a, b in [([high, 1], [1, 1]), ([low], [-1]), ([low] * 4, [low] * 4)]:
+        x = np.zeros((2, 3, len(a)), dtype)
+        x[1, 1] = a
+        with pytest.raises(InputError, match=r"element 4 of the product.*\[overflow\]"):
+            ops.BatchMatMulV2()(x, np.array(b, dtype)[:, None])
+
+
+@pytest.mark.parametrize("bad", [[[1, 2], [2, 1]], [[0, 0], [0, 1]], [[1, 0], [np.nan, 1]], [[np.inf, 0], [0, 1]]])
+def test_cholesky_names_the_first_matrix_that_has_no_factor(bad):
+    matrices = np.tile(np.eye(2), (900, 3, 1, 1))
+    matrices[700, 1] = matrices[800, 0] = bad
+    with pytest.raises(InputError, match=r"input\[700, 1\] is not positive definite"):
+        ops.Cholesky()(matrices)
+
+
+def test_solving_broadcasts_and_names_a_singular_matrix():
+    rng = np.random.default_rng(0)
+    matrices, rhs = rng.standard_normal((3, 4, 4)), rng.standard_normal((5, 1, 4, 2))
+    np.testing.assert_allclose(matrices @ ops.MatrixSolve()(matrices, rhs), np.repeat(rhs, 3, 1))
+    matrices[2, 1] = 0
+    with pytest.raises(InputError, match=r"matrix\[2\] is singular"):
+        ops.MatrixSolve()(matrices, rhs)
+
+
+def test_a_nan_to_solve_for_stays_in_its_column():
+    np.testing.assert_array_equal(ops.MatrixSolve()([[2.0]], [[np.nan, 4.0]]), [[np.nan, 2]])

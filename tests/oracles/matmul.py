@@ -50,3 +50,44 @@ def matmul_call(rng, size):
 @oracle("MatMul", matmul_call, same_values, same_values)
 def matmul(a, b, transpose_a=False, transpose_b=False):
     return batch_matmul(a, b, transpose_a, transpose_b)
+
+
+def well_conditioned(rng, size):
+    """Matrices whose diagonal outweighs the rest of their row and column."""
+    n = min(round(size ** (rng.random() / 2)), 80)
+    batch = random_shape(rng, size // n**2 if n else 2, most_rank=3)
+    return (rng.uniform(-1, 1, (*batch, n, n)) + 2 * n * np.eye(n)).astype(rng.choice([np.float32, np.float64]))
+
+
+def close(found, expected):
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    np.testing.assert_allclose(
+        found, expected, rtol=0, atol=32 * np.finfo(found.dtype).eps * abs(expected).max(initial=0)
+    )
+
+
+@oracle("Cholesky", lambda rng, size: ([well_conditioned(rng, size)], {}), close, close)
+def cholesky(matrix):
+    factor = np.tril(matrix).astype(np.float64)
+    for j in range(matrix.shape[-1]):
+        factor[..., j:, j] -= np.einsum("...ik,...k", factor[..., j:, :j], factor[..., j, :j])
+        factor[..., j:, j] /= np.sqrt(factor[..., j, j, None])
+    return factor.astype(matrix.dtype)
+
+
+def solve_call(rng, size):
+    matrix = well_conditioned(rng, size)
+    rhs = rng.standard_normal((*matrix.shape[:-1], rng.integers(4))).astype(matrix.dtype)
+    return [matrix, rhs], {"adjoint": bool(rng.integers(2))}
+
+
+@oracle("MatrixSolve", solve_call, close, close)
+def solve(matrix, rhs, adjoint=False):
+    """Gauss-Jordan elimination, for which these matrices need no pivoting."""
+    n = matrix.shape[-1]
+    rows = np.concatenate([matrix.mT if adjoint else matrix, rhs], -1, dtype=np.float64)
+    for j in range(n):
+        pivot = rows[..., j, None, :] / rows[..., j, j, None, None]
+        rows -= rows[..., j, None] * pivot
+        rows[..., j, None, :] = pivot
+    return rows[..., n:].astype(matrix.dtype)

@@ -1,41 +1,80 @@
-# Matrix products, by the inner loop of np.matmul, which calls NumPy's BLAS.
+# Matrix products and factorisations, by the inner loops of NumPy's ufuncs, which call its BLAS and LAPACK.
 # simd: baseline
 
 cimport numpy as cnp
-from libc.stdint cimport int64_t, uint16_t
+from libc.math cimport isfinite
+from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t, int64_t, uint16_t
 
 from numerics.halves cimport is_half, round_to_halves, widen_halves
-from abi.kernel cimport COMPLEX128, FLOAT32, FLOAT64, INT32, INT64, Call, Tensor, attr, kernel, parallel_for, scratch
+from abi.kernel cimport (
+    DTYPE_COUNT, FLOAT32, FLOAT64, INT32, INT64, Call, Tensor, attr, fail, integer_at, kernel, parallel_for, scratch
+)
 
 import numpy as np
+from numpy.linalg import _umath_linalg
 
-ctypedef void (*Loop)(char** operands, const cnp.npy_intp* sizes, const cnp.npy_intp* steps, void* data) noexcept nogil
+cdef extern from "<pthread.h>" nogil:
+    ctypedef struct pthread_rwlock_t:
+        pass
+    int pthread_rwlock_init(pthread_rwlock_t*, void*)
+    int pthread_rwlock_rdlock(pthread_rwlock_t*)
+    int pthread_rwlock_wrlock(pthread_rwlock_t*)
+    int pthread_rwlock_unlock(pthread_rwlock_t*)
+    int pthread_atfork(void (*)() noexcept nogil, void (*)() noexcept nogil, void (*)() noexcept nogil)
+
+cdef extern from * nogil:
+    ctypedef long long int128 "__int128"
+    bint sum_overflows "__builtin_add_overflow" (int128 left, int128 right, int128* total)
+
+ctypedef void (*Inner)(char** operands, const cnp.npy_intp* sizes, const cnp.npy_intp* steps, void* data) noexcept nogil
+# Reports the fault of one matrix of the output, if it has one. `places` says which of each input's went into it.
+ctypedef void (*Check)(const Batch* batch, int64_t matrix, const int64_t* places) noexcept nogil
 
 cdef enum:
     # In multiplications. BLAS gives a larger product its own threads.
     LARGEST_SERIAL = 1 << 18
     GRAIN = 1 << 18
-    LOOP_OVERHEAD = 1024  # What starting one product costs, in multiplications.
+    LOOP_OVERHEAD = 1024  # What starting on one matrix costs, in multiplications.
 
-cdef struct Borrowed:
-    Loop loop
+cdef struct UfuncLoop:
+    Inner function
     void* data
 
-cdef struct Product:
-    const Call* call
-    Borrowed borrowed
-    bint is_regular  # Neither batch is broadcast, so that the loop can step through them by itself.
+# The operands are the inputs and then the output.
+cdef struct Batch:
+    Call* call
+    UfuncLoop loop
+    Check check
+    bint is_regular  # No input is broadcast, so that the loop can step through the matrices by itself.
     char* operands[3]
-    int64_t rows, terms, columns
+    cnp.npy_intp sizes[4]  # Of the batch, and then as the ufunc's signature names them.
     cnp.npy_intp steps[9]  # In bytes: between the matrices of each operand, then along each one's two axes.
 
-cdef Borrowed LOOPS[COMPLEX128 + 1]
+cdef UfuncLoop[<int>DTYPE_COUNT] MATMUL, CHOLESKY, SOLVE
+# OpenBLAS stops its threads before a fork, and deadlocks if they are at work. So a fork waits for this lock.
+cdef pthread_rwlock_t blas_in_use
 
 
-cdef Borrowed borrow(dtype) except *:
-    cdef cnp.ufunc matmul = np.matmul
-    cdef int index = np.matmul.types.index("{0}{0}->{0}".format(np.dtype(dtype).char))
-    return Borrowed(<Loop><void*>matmul.functions[index], matmul.data[index])
+cdef void wait_for_blas() noexcept nogil:
+    pthread_rwlock_wrlock(&blas_in_use)
+
+
+cdef void release_blas() noexcept nogil:
+    pthread_rwlock_unlock(&blas_in_use)
+
+
+cdef void reset_blas_lock() noexcept nogil:
+    pthread_rwlock_init(&blas_in_use, NULL)
+
+
+cdef UfuncLoop find_loop(cnp.ufunc ufunc, dtype) except *:
+    code = np.dtype(dtype).char
+    cdef int index = (<object>ufunc).types.index(f"{code * ufunc.nin}->{code}")
+    return UfuncLoop(<Inner><void*>ufunc.functions[index], ufunc.data[index])
+
+
+cdef inline int64_t matrix_size(const Tensor* x) noexcept nogil:
+    return x.shape[x.rank - 2] * x.shape[x.rank - 1]
 
 
 cdef int64_t broadcast_matrix(const Tensor* x, const Tensor* y, int64_t matrix) noexcept nogil:
@@ -51,65 +90,162 @@ cdef int64_t broadcast_matrix(const Tensor* x, const Tensor* y, int64_t matrix) 
     return found
 
 
-cdef void multiply(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
-    cdef const Product* product = <const Product*>context
-    cdef const Tensor* y = product.call.outputs[0]
+cdef void run_matrices(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
+    cdef const Batch* batch = <const Batch*>context
+    cdef const Call* call = batch.call
     cdef char* operands[3]
+    cdef int64_t[3] places
     cdef cnp.npy_intp[4] sizes
+    cdef int64_t matrix
     cdef int i
-    sizes[:] = [stop - start if product.is_regular else 1, product.rows, product.terms, product.columns]
+    sizes[:] = [stop - start if batch.is_regular else 1, batch.sizes[1], batch.sizes[2], batch.sizes[3]]
     while start < stop:
-        for i in range(2):
-            operands[i] = product.operands[i] + broadcast_matrix(product.call.inputs[i], y, start) * product.steps[i]
-        operands[2] = product.operands[2] + start * product.steps[2]
-        product.borrowed.loop(operands, sizes, product.steps, product.borrowed.data)
+        for i in range(call.input_count + 1):
+            places[i] = start if i == call.input_count else broadcast_matrix(call.inputs[i], call.outputs[0], start)
+            operands[i] = batch.operands[i] + places[i] * batch.steps[i]
+        batch.loop.function(operands, sizes, batch.steps, batch.loop.data)
+        for matrix in range(sizes[0] if batch.check != NULL else 0):
+            batch.check(batch, start + matrix, places)
+            for i in range(call.input_count):
+                places[i] += 1
         start += sizes[0]
 
 
-cdef bint add_operand(Call* call, Product* product, int place, const Tensor* x, bint is_transposed) noexcept nogil:
+cdef bint add_operand(Batch* batch, int place, const Tensor* x, bint is_transposed) noexcept nogil:
     """16-bit floats get a float32 stand-in. False if there is no memory for it."""
-    cdef int64_t item = 4 if is_half(x.dtype) else x.itemsize, row = x.shape[x.rank - 1] * item
-    product.steps[place] = x.shape[x.rank - 2] * row
-    product.steps[3 + 2 * place + is_transposed], product.steps[4 + 2 * place - is_transposed] = row, item
-    product.operands[place] = x.data
-    if is_half(x.dtype):
-        product.operands[place] = <char*>scratch(call, max(x.size, 1), item)
-        return product.operands[place] != NULL
-    return True
+    cdef int64_t item = 4 if is_half(x.dtype) else x.itemsize
+    cdef cnp.npy_intp* steps = &batch.steps[batch.call.input_count + 1 + 2 * place]
+    batch.steps[place] = matrix_size(x) * item
+    steps[is_transposed], steps[1 - is_transposed] = x.shape[x.rank - 1] * item, item
+    batch.is_regular &= x.size == batch.sizes[0] * matrix_size(x)
+    batch.operands[place] = <char*>scratch(batch.call, max(x.size, 1), item) if is_half(x.dtype) else x.data
+    if is_half(x.dtype) and batch.operands[place] != NULL and place < batch.call.input_count:
+        widen_halves(x.dtype, <uint16_t*>x.data, x.size, <float*>batch.operands[place])
+    return batch.operands[place] != NULL or not is_half(x.dtype)
+
+
+cdef void run_batch(Call* call, const UfuncLoop* loops, Check check, const bint* transposes) noexcept nogil:
+    """For an op whose first input is [rows, terms], once transposed, and whose output is [rows, columns]."""
+    cdef const Tensor* a = call.inputs[0]
+    cdef const Tensor* y = call.outputs[0]
+    cdef int64_t rows = y.shape[y.rank - 2], terms = a.shape[a.rank - 1 - transposes[0]], columns = y.shape[y.rank - 1]
+    cdef double work = <double>rows * terms * (columns if loops == MATMUL else max(rows, columns))
+    cdef Batch batch
+    cdef int i
+    if y.size == 0:
+        return
+    batch.call, batch.check, batch.is_regular = call, check, True
+    batch.loop = loops[<int>(FLOAT32 if is_half(y.dtype) else y.dtype)]
+    batch.sizes[:] = [y.size // matrix_size(y), rows, terms if loops == MATMUL else columns, columns]
+    for i in range(call.input_count):
+        if not add_operand(&batch, i, call.inputs[i], transposes[i]):
+            return
+    if not add_operand(&batch, call.input_count, y, False):
+        return
+    pthread_rwlock_rdlock(&blas_in_use)
+    if work > LARGEST_SERIAL and y.dtype != INT32 and y.dtype != INT64:
+        run_matrices(&batch, 0, batch.sizes[0], 0)
+    else:
+        parallel_for(call, run_matrices, &batch, batch.sizes[0], <int64_t>(GRAIN / (work + LOOP_OVERHEAD)) + 1)
+    release_blas()
+    if is_half(y.dtype):
+        round_to_halves(y.dtype, <float*>batch.operands[call.input_count], y.size, <uint16_t*>y.data)
+
+
+cdef double magnitude_bound(const Tensor* x) noexcept nogil:
+    """At least the largest magnitude of these integers, and at most twice that, plus 1."""
+    cdef int64_t i, bits = 0
+    for i in range(x.size):
+        bits |= integer_at(x, i) ^ (integer_at(x, i) >> 63)
+    return <double>bits + 1
+
+
+cdef inline int64_t integer_of(const Batch* batch, int place, int64_t matrix, int64_t i, int64_t j) noexcept nogil:
+    cdef const cnp.npy_intp* steps = &batch.steps[3 + 2 * place]
+    cdef const char* item = batch.operands[place] + matrix * batch.steps[place] + i * steps[0] + j * steps[1]
+    return (<const int32_t*>item)[0] if batch.call.outputs[0].dtype == INT32 else (<const int64_t*>item)[0]
+
+
+cdef void check_overflow(const Batch* batch, int64_t matrix, const int64_t* places) noexcept nogil:
+    """A total that fits is right even if it wrapped on the way, so this compares each with the exact one."""
+    cdef int64_t row, column, k, carries
+    cdef int128 total, term
+    for row in range(batch.sizes[1]):
+        for column in range(batch.sizes[3]):
+            total = carries = 0
+            for k in range(batch.sizes[2]):
+                term = <int128>integer_of(batch, 0, places[0], row, k) * integer_of(batch, 1, places[1], k, column)
+                if sum_overflows(total, term, &total):
+                    carries += 1 if term > 0 else -1
+            if carries or total != integer_of(batch, 2, matrix, row, column):
+                fail(batch.call, "overflow", -1, (matrix * batch.sizes[1] + row) * batch.sizes[3] + column, 0)
+                return
 
 
 cdef void matmul(Call* call) noexcept nogil:
     cdef const Tensor* a = call.inputs[0]
-    cdef const Tensor* b = call.inputs[1]
-    cdef const Tensor* y = call.outputs[0]
-    cdef bint flips_a = attr(call, "transpose_a", False) or attr(call, "adj_x", False)
-    cdef bint flips_b = attr(call, "transpose_b", False) or attr(call, "adj_y", False)
-    cdef int64_t rows = y.shape[y.rank - 2], terms = a.shape[a.rank - 1 - flips_a], columns = y.shape[y.rank - 1]
-    cdef double work = <double>rows * terms * columns
-    cdef Product product
-    if y.size == 0 or not (
-        add_operand(call, &product, 0, a, flips_a)
-        and add_operand(call, &product, 1, b, flips_b)
-        and add_operand(call, &product, 2, y, False)
-    ):
+    cdef bint[2] transposes
+    cdef Check check = NULL
+    cdef double bound
+    transposes[0] = attr(call, "transpose_a", False) or attr(call, "adj_x", False)
+    transposes[1] = attr(call, "transpose_b", False) or attr(call, "adj_y", False)
+    if a.dtype == INT32 or a.dtype == INT64:
+        bound = magnitude_bound(a) * magnitude_bound(call.inputs[1]) * a.shape[a.rank - 1 - transposes[0]]
+        if bound > (INT32_MAX if a.dtype == INT32 else INT64_MAX // 2):  # Halved, for the bound's own rounding.
+            check = check_overflow
+    run_batch(call, MATMUL, check, transposes)
+
+
+cdef bint is_finite(const Tensor* x, int64_t start, int64_t count, int64_t step) noexcept nogil:
+    cdef int64_t i
+    for i in range(count):
+        if not isfinite((<float*>x.data)[start + i * step] if x.itemsize == 4 else (<double*>x.data)[start + i * step]):
+            return False
+    return True
+
+
+cdef void check_definite(const Batch* batch, int64_t matrix, const int64_t* places) noexcept nogil:
+    """Where LAPACK fails, NumPy fills the result with NaN. A NaN in the input reaches the diagonal too."""
+    cdef const Tensor* y = batch.call.outputs[0]
+    if not is_finite(y, matrix * matrix_size(y), batch.sizes[1], batch.sizes[1] + 1):
+        fail(batch.call, "not_positive_definite", 0, matrix, y.rank - 2)
+
+
+cdef void cholesky(Call* call) noexcept nogil:
+    cdef bint transposes = False
+    run_batch(call, CHOLESKY, check_definite, &transposes)
+
+
+cdef void check_invertible(const Batch* batch, int64_t matrix, const int64_t* places) noexcept nogil:
+    """A result that is not finite is the matrix's fault, unless an input was not finite either."""
+    cdef const Tensor* x = batch.call.outputs[0]
+    cdef int i
+    if is_finite(x, matrix * matrix_size(x), matrix_size(x), 1):
         return
-    product.call, product.borrowed = call, LOOPS[<int>(FLOAT32 if is_half(y.dtype) else y.dtype)]
-    product.rows, product.terms, product.columns = rows, terms, columns
-    cdef int64_t matrices = y.size // (rows * columns)
-    product.is_regular = a.size == matrices * rows * terms and b.size == matrices * terms * columns
-    if is_half(y.dtype):
-        widen_halves(y.dtype, <uint16_t*>a.data, a.size, <float*>product.operands[0])
-        widen_halves(y.dtype, <uint16_t*>b.data, b.size, <float*>product.operands[1])
-    if work > LARGEST_SERIAL:
-        multiply(&product, 0, matrices, 0)
-    else:
-        parallel_for(call, multiply, &product, matrices, GRAIN // (<int64_t>work + LOOP_OVERHEAD) + 1)
-    if is_half(y.dtype):
-        round_to_halves(y.dtype, <float*>product.operands[2], y.size, <uint16_t*>y.data)
+    for i in range(2):
+        x = batch.call.inputs[i]
+        if not is_finite(x, places[i] * matrix_size(x), matrix_size(x), 1):
+            return
+    fail(batch.call, "singular_matrix", 0, places[0], batch.call.inputs[0].rank - 2)
+
+
+cdef void solve(Call* call) noexcept nogil:
+    cdef bint[2] transposes = [attr(call, "adjoint", False), False]
+    run_batch(call, SOLVE, check_invertible, transposes)
 
 
 cnp.import_array()
-LOOPS[<int>INT32], LOOPS[<int>INT64] = borrow(np.int32), borrow(np.int64)
-LOOPS[<int>FLOAT32], LOOPS[<int>FLOAT64] = borrow(np.float32), borrow(np.float64)
+for code, dtype in [(INT32, np.int32), (INT64, np.int64), (FLOAT32, np.float32), (FLOAT64, np.float64)]:
+    MATMUL[<int>code] = find_loop(np.matmul, dtype)
+    if code in (FLOAT32, FLOAT64):
+        CHOLESKY[<int>code] = find_loop(_umath_linalg.cholesky_lo, dtype)
+        SOLVE[<int>code] = find_loop(_umath_linalg.solve, dtype)
+reset_blas_lock()
+pthread_atfork(wait_for_blas, release_blas, reset_blas_lock)  # Registered after OpenBLAS's, so it runs before.
 
-KERNELS = {"BatchMatMulV2": kernel(matmul), "MatMul": kernel(matmul)}
+KERNELS = {
+    "BatchMatMulV2": kernel(matmul),
+    "Cholesky": kernel(cholesky),
+    "MatMul": kernel(matmul),
+    "MatrixSolve": kernel(solve),
+}
