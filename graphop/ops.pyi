@@ -30,8 +30,8 @@ class ArgMax(Op):
 
 class BatchMatMulV2(Op):
     """Multiplies the matrices on the last two axes, and broadcasts the axes before them. The arithmetic is NumPy's, so
-    a float result's last bits depend on the machine, and integers wrap. 16-bit floats are multiplied in float32 and
-    rounded once."""
+    a float result's last bits depend on the machine. Integers are exact, or an error. 16-bit floats are multiplied in
+    float32 and rounded once."""
 
     def __init__(self, *, adj_x: bool = False, adj_y: bool = False) -> None: ...
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
@@ -49,6 +49,13 @@ class Cast(Op):
 
     def __init__(self, *, DstT: _Dtype) -> None: ...
     def __call__(self, x: ArrayLike) -> _Array: ...
+
+class Cholesky(Op):
+    """Gives the lower triangular `L` for which `L @ L.T` is the matrix, for each matrix on the last two axes. The
+    arithmetic is that of NumPy's LAPACK, so the last bits depend on the machine."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, input: ArrayLike) -> _Array: ...
 
 class ConcatV2(Op):
     """Joins tensors along an existing axis."""
@@ -198,11 +205,18 @@ class LogicalOr(Op):
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
 
 class MatMul(Op):
-    """Multiplies two matrices. The arithmetic is NumPy's, so a float result's last bits depend on the machine, and
-    integers wrap. 16-bit floats are multiplied in float32 and rounded once."""
+    """Multiplies two matrices. The arithmetic is NumPy's, so a float result's last bits depend on the machine. Integers
+    are exact, or an error. 16-bit floats are multiplied in float32 and rounded once."""
 
     def __init__(self, *, transpose_a: bool = False, transpose_b: bool = False) -> None: ...
     def __call__(self, a: ArrayLike, b: ArrayLike) -> _Array: ...
+
+class MatrixSolve(Op):
+    """Solves `matrix @ y == rhs` for the matrices on the last two axes, and broadcasts the axes before them. The
+    arithmetic is that of NumPy's LAPACK, with partial pivoting, so the last bits depend on the machine."""
+
+    def __init__(self, *, adjoint: bool = False) -> None: ...
+    def __call__(self, matrix: ArrayLike, rhs: ArrayLike) -> _Array: ...
 
 class Max(Op):
     """Finds the highest element along axes. NaN propagates, and 0 is above -0. With no elements, it is -inf or the

@@ -199,3 +199,16 @@ def test_the_bar_shows_on_request_and_on_a_terminal_only(probe, monkeypatch, pro
     monkeypatch.setattr(sys, "stderr", screen)
     assert len(list(probe.map([{"x": 0}] * 3, progress=progress))) == 3
     assert "3/3" in screen.getvalue() if progress and is_terminal else not screen.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["array", "read-only view", "list"])
+def test_a_generator_may_refill_one_array(executor, kind):
+    def feeds():
+        x = np.zeros(3, np.int64)
+        given = {"array": x, "read-only view": np.lib.stride_tricks.as_strided(x, writeable=False), "list": [0]}[kind]
+        for number in range(40):
+            (given if kind == "list" else x)[0] = number
+            yield {"x": given}
+
+    graph = build("x: int64[n]", "y: Sum(x)")
+    assert [results["y"] for results in graph.map(feeds(), executor, in_flight=20)] == list(range(40))

@@ -1,13 +1,14 @@
 """The compiled runtime, and the built-in kernels of each SIMD level."""
 
-import importlib
 import json
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from graphop.base.forks import import_module
+
 try:
-    runtime: Any = importlib.import_module(f"{__name__}.runtime")
+    runtime: Any = import_module(f"{__name__}.runtime")
 except ModuleNotFoundError as error:
     if error.name != f"{__name__}.runtime":
         raise
@@ -40,5 +41,5 @@ def find_kernel(op: str, level: str) -> Kernel | None:
     if op not in _index():
         return None
     module, has_levels = _index()[op]
-    kernel: Kernel = importlib.import_module(f"{__name__}.{level if has_levels else 'baseline'}.{module}").KERNELS[op]
+    kernel: Kernel = import_module(f"{__name__}.{level if has_levels else 'baseline'}.{module}").KERNELS[op]
     return kernel

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from graphop.api.library import Library, default_library
 from graphop.base.dtypes import Array
 from graphop.base.errors import Diagnostic, GraphError, InputError, Problem, rationed_suggestions
-from graphop.compiler.planning import GraphRunner, check_graph, collector_paused
+from graphop.compiler.environment import compiling
+from graphop.compiler.planning import GraphRunner, check_graph
 from graphop.compiler.selection import select_outputs
 from graphop.frontends.yaml.reader import Reader
 from graphop.ir.model import Definition
@@ -47,7 +48,7 @@ def _load(
 ) -> "Graph":
     library = library or default_library()
     findings: list[Diagnostic] = []
-    with collector_paused(), rationed_suggestions():
+    with compiling(), rationed_suggestions():
         definition = Reader(library, findings).read(source, file, folder)
         if definition is None:
             raise GraphError(findings)
@@ -184,5 +185,5 @@ def _names(outputs: Iterable[str]) -> tuple[str, ...]:
 
 
 def _restore(definition: Definition, library: Library, optimize: bool, streams: Streams) -> Graph:
-    with collector_paused():
+    with compiling():
         return Graph(definition, library, optimize, streams)

@@ -1,5 +1,7 @@
 """Runs a graph on many feeds, through any `concurrent.futures.Executor`."""
 
+import copy
+import os
 import threading
 import uuid
 import warnings
@@ -11,12 +13,13 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
+import numpy as np
+
 from graphop._kernels import runtime
 from graphop.base import limits
 from graphop.base.arrays import take_in
 from graphop.base.dtypes import Array
 from graphop.base.errors import InputError, Problem
-from graphop.base.foreign import is_foreign
 
 if TYPE_CHECKING:
     from graphop.api.graph import Graph
@@ -33,6 +36,14 @@ _copies: dict[str, "Graph"] = {}
 _loading = threading.Lock()
 
 
+def _unlock_in_child() -> None:
+    global _loading
+    _loading = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_unlock_in_child)
+
+
 @dataclass(frozen=True, repr=False)
 class Task:
     """One run, as a worker gets it. It gives None if the worker lacks the graph and the task does not bring it."""
@@ -43,7 +54,8 @@ class Task:
     feeds: Any
     outputs: tuple[str, ...] | None
     threads: int
-    parts: tuple[Callable[..., "Graph"], tuple[Any, ...]] | None = None  # A pickled Graph would be planned each time.
+    # What `Graph.__reduce__` gives. A Graph itself would be planned again each time it was unpickled.
+    pickled_graph: tuple[Callable[..., "Graph"], tuple[Any, ...]] | None = None
 
     def __call__(self) -> Results | None:
         graph = _originals.get(self.token) or self._copy()
@@ -57,12 +69,12 @@ class Task:
 
     def __dask_tokenize__(self) -> tuple[str, int, bool]:
         """Dask would otherwise name the task by hashing the feeds and the graph."""
-        return self.token, self.number, self.parts is None
+        return self.token, self.number, self.pickled_graph is None
 
     def _copy(self) -> "Graph | None":
         with _loading:
-            if self.token not in _copies and self.parts:
-                restore, arguments = self.parts
+            if self.token not in _copies and self.pickled_graph:
+                restore, arguments = self.pickled_graph
                 _copies[self.token] = restore(*arguments)
                 for token in list(_copies)[:-_KEPT_COPIES]:
                     del _copies[token]
@@ -80,14 +92,14 @@ class Dispatcher:
         self.graph, self.executor, self.in_flight = graph, executor, in_flight
         self.token = uuid.uuid4().hex
         self.pending: deque[tuple[Task, Future[Results | None]]] = deque()
-        self.bringers_left = in_flight
+        self.sends_left = in_flight  # How many more tasks are to carry the graph.
 
     def run(self, many_feeds: Iterator[Any], outputs: tuple[str, ...] | None, threads: int) -> Stream:
         _originals[self.token] = self.graph
         try:
             try:
                 for number, feeds in enumerate(many_feeds):
-                    self.pending.append(self._submit(Task(self.token, number, _portable(feeds), outputs, threads)))
+                    self.pending.append(self._submit(Task(self.token, number, _snapshot(feeds), outputs, threads)))
                     if len(self.pending) >= self.in_flight:
                         yield self._next_results()
             except Exception:
@@ -100,15 +112,15 @@ class Dispatcher:
             del _originals[self.token]
 
     def _submit(self, task: Task) -> tuple[Task, Future[Results | None]]:
-        self.bringers_left -= 1
-        sent = replace(task, parts=self.graph.__reduce__()) if self.bringers_left >= 0 else task
+        self.sends_left -= 1
+        sent = replace(task, pickled_graph=self.graph.__reduce__()) if self.sends_left >= 0 else task
         return task, self.executor.submit(sent)
 
     def _next_results(self) -> Results:
         try:
             with _naming_feed(self.pending[0][0].number):
                 while (results := self.pending[0][1].result()) is None:
-                    self.bringers_left = self.in_flight
+                    self.sends_left = self.in_flight
                     for place, (task, future) in enumerate(list(self.pending)):
                         if future.done() and not future.exception() and future.result() is None:
                             self.pending[place] = self._submit(task)
@@ -147,10 +159,10 @@ def spread(
         warnings.warn(f"{subject} is stateful, so its runs take turns in this process; {fix}", stacklevel=3)
         executor = None
     if executor is None:
-        stream = _in_turn(graph, iter(many_feeds), outputs)
+        stream = _run_serially(graph, iter(many_feeds), outputs)
     else:
         stream = Dispatcher(graph, executor, in_flight).run(iter(many_feeds), outputs, threads)
-    return _with_bar(stream, graph.spec.name, many_feeds) if progress else stream
+    return _with_progress_bar(stream, graph.spec.name, many_feeds) if progress else stream
 
 
 def _wrong_setting(many_feeds: Any, executor: Any, in_flight: Any, threads: Any) -> Problem | None:
@@ -165,14 +177,14 @@ def _wrong_setting(many_feeds: Any, executor: Any, in_flight: Any, threads: Any)
     return None
 
 
-def _in_turn(graph: "Graph", many_feeds: Iterator[Any], outputs: tuple[str, ...] | None) -> Stream:
+def _run_serially(graph: "Graph", many_feeds: Iterator[Any], outputs: tuple[str, ...] | None) -> Stream:
     for number, feeds in enumerate(many_feeds):
         with _naming_feed(number):
             results = graph.run(feeds, outputs)
         yield results
 
 
-def _with_bar(stream: Stream, title: str, many_feeds: Iterable[Any]) -> Stream:
+def _with_progress_bar(stream: Stream, title: str, many_feeds: Iterable[Any]) -> Stream:
     from tqdm import tqdm
 
     total = len(many_feeds) if isinstance(many_feeds, Sized) else None
@@ -180,15 +192,25 @@ def _with_bar(stream: Stream, title: str, many_feeds: Iterable[Any]) -> Stream:
         yield from tqdm(stream, title, total, unit="run", disable=None)  # None shows it on a terminal only.
 
 
-def _portable(feeds: Any) -> Any:
-    """A copy of the mapping that a worker can read without the library that made its tensors."""
+def _snapshot(feeds: Any) -> Any:
+    """The feeds as they are now, since the caller may refill them for the next run before a worker reads them.
+
+    Tensors become NumPy's, so that a worker needs no library but that.
+    """
     if not hasattr(feeds, "keys"):
         return feeds
-    portable = dict(feeds)
-    for name, given in portable.items():
+    snapshot = dict(feeds)
+    for name, given in snapshot.items():
         with suppress(Problem):  # The run will report it.
-            portable[name] = take_in(given).array if is_foreign(given) else given
-    return portable
+            array, _, is_literal = take_in(given)
+            snapshot[name] = copy.deepcopy(given) if is_literal else array if _is_frozen(array) else array.copy()
+    return snapshot
+
+
+def _is_frozen(array: Array) -> bool:
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return not array.flags.writeable and (array.base is None or isinstance(array, np.memmap))
 
 
 @contextmanager

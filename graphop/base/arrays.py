@@ -1,6 +1,8 @@
 """Turns what callers pass into contiguous, aligned, native arrays."""
 
 import reprlib
+from collections import deque
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from tokenize import TokenError
@@ -14,6 +16,8 @@ from graphop.base.errors import Problem
 from graphop.base.foreign import view_of
 
 NPY_ERRORS = (OSError, ValueError, TypeError, EOFError, OverflowError, SyntaxError, TokenError, MemoryError)
+_PLAIN = (int, float, complex, np.generic)
+_NESTED = (list, tuple, deque)
 
 
 class Intake(NamedTuple):
@@ -27,7 +31,6 @@ class Intake(NamedTuple):
 def take_in(given: Any) -> Intake:
     if type(given) in (bool, int, float, complex, list, tuple, range):
         return _literal(given)
-    _refuse_masks({type(given)})
     array = _asarray(given)
     dtype = _runnable_dtype(array)
     if not (array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative):
@@ -55,23 +58,25 @@ def _copy(array: Array, dtype: np.dtype[Any] | None = None) -> Array:
         raise Problem("allocation_limit", f"there is no memory left to copy its {array.nbytes:,} bytes") from None
 
 
-def _refuse_masks(types: set[type]) -> None:
-    # By name, as numpy.ma is slow to import.
-    if any(base.__name__ == "MaskedArray" for each in types for base in each.__mro__):
-        raise Problem("bad_array", "it is a masked array, whose mask would be lost", "pass `x.filled(value)`")
-
-
-def _types_within(items: list[Any] | tuple[Any, ...]) -> set[type]:
-    """Of all that nested lists hold, a level at a time. The caller knows that they are not ragged."""
-    types = set(map(type, items))
-    if types <= {list, tuple}:
-        return _types_within(list(chain.from_iterable(items))) if types else types
-    return types
+def _check_nested(items: Sequence[Any]) -> None:
+    """NumPy drops the masks and nulls of arrays within lists. It has read these lists, so their depth is bounded."""
+    while items:
+        kinds = {kind for kind in set(map(type, items)) if not issubclass(kind, _PLAIN)}
+        if not kinds:
+            return
+        nested = {kind for kind in kinds if issubclass(kind, _NESTED)}
+        for item in items if kinds - nested else ():
+            if type(item) in kinds and type(item) not in nested:
+                view_of(item)
+        items = list(chain.from_iterable(item for item in items if type(item) in nested))
 
 
 def _asarray(given: Any) -> Array:
     try:
-        return view_of(given)
+        array = view_of(given)
+        if isinstance(given, _NESTED) and array.dtype != object:
+            _check_nested(given)
+        return array
     except (ValueError, TypeError, RuntimeError, BufferError) as error:
         if "inhomogeneous" in str(error):
             raise Problem("bad_array", "it is ragged: its rows differ in length", "pad them to one length") from None
@@ -79,8 +84,9 @@ def _asarray(given: Any) -> Array:
 
 
 def _runnable_dtype(array: Array) -> str:
-    dtype = dtypes.name_of(array.dtype)
-    if dtype not in dtypes.KINDS:
+    is_new_style = array.dtype.num < 0  # Such a dtype may have any name, and no hash.
+    dtype = str(array.dtype) if is_new_style else dtypes.name_of(array.dtype)
+    if is_new_style or dtype not in dtypes.KINDS:
         found = reprlib.repr(array.item()) if array.ndim == 0 else f"an array of dtype {dtype}"
         raise Problem("bad_array", f"it is {found}, not numbers", "pass numbers of at most 64 bits")
     return dtype
@@ -90,8 +96,6 @@ def _literal(given: Any) -> Intake:
     if isinstance(given, range):
         limits.check_allocation(8 * ((given.stop - given.start) // given.step))
     array = _asarray(given)
-    if isinstance(given, list | tuple):
-        _refuse_masks(_types_within(given))
     if array.dtype in (np.float64, object) and array.size and all(type(leaf) is int for leaf in _leaves(given)):
         # NumPy turns to floats or objects when int64 does not hold them all, even where uint64 does.
         if not all(0 <= leaf < 2**64 for leaf in _leaves(given)):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphop.base.errors import Problem
+from graphop.base.forks import import_module
 
 Array = NDArray[Any]
 
@@ -68,7 +69,7 @@ def members(word: str) -> tuple[str, ...]:
 @cache
 def numpy_dtype(name: str) -> np.dtype[Any]:
     if name == "bfloat16":
-        import ml_dtypes  # noqa: F401  (teaches NumPy the name; slow enough to put off)
+        import_module("ml_dtypes")  # It teaches NumPy the name, and is slow enough to put off.
     return np.dtype(name)
 
 

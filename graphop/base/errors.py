@@ -8,6 +8,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from graphop.base.forks import import_module
+
 _COMPARED_NAMES = 50_000  # A second or two of searching for suggestions.
 _names_left: ContextVar[float] = ContextVar("names_left", default=math.inf)
 
@@ -113,12 +115,10 @@ def rationed_suggestions() -> Iterator[None]:
 
 def suggest(name: object, known: Iterable[str]) -> str:
     """The likely fix for a name that is not among the known ones."""
-    import difflib
-
     if _names_left.get() <= 0:
         return ""
     by_lowercase = {candidate.lower(): candidate for candidate in known}
     _names_left.set(_names_left.get() - len(by_lowercase))
-    if close := difflib.get_close_matches(str(name).lower()[:100], by_lowercase, n=1):
+    if close := import_module("difflib").get_close_matches(str(name).lower()[:100], by_lowercase, n=1):
         return f"did you mean {by_lowercase[close[0]]}?"
     return f"expected {listing(by_lowercase.values())}" if 0 < len(by_lowercase) <= 16 else ""

@@ -45,10 +45,47 @@ def _from_tensorflow_variable(variable: Any) -> Array:
     return view_of(variable.value())  # np.asarray would copy it.
 
 
+def _missing_values(fix: str) -> Problem:
+    return Problem("bad_array", "it has missing values", fix)
+
+
+def _refuse_mask(_: Any) -> Array:
+    raise Problem("bad_array", "it is a masked array, whose mask would be lost", "pass `x.filled(value)`")
+
+
 def _from_pandas(column: Any) -> Any:
     if not isinstance(column.dtype, np.dtype) and column.isna().any():
-        raise Problem("bad_array", "it has missing values", "pass `x.fillna(value)` or `x.dropna()`")
+        raise _missing_values("pass `x.fillna(value)` or `x.dropna()`")
     return column.to_numpy()
+
+
+def _from_pandas_frame(frame: Any) -> Any:
+    if all(isinstance(dtype, np.dtype) for dtype in frame.dtypes):
+        return frame.to_numpy()
+    return _side_by_side([column for _, column in frame.items()])
+
+
+def _from_arrow(column: Any) -> Any:
+    if hasattr(column.type, "index_type"):  # Its dictionary may hold a null too.
+        column = column.cast(column.type.value_type)
+    if column.null_count:
+        raise _missing_values("pass `x.fill_null(value)` or `x.drop_null()`")
+    return column.to_numpy(zero_copy_only=False)
+
+
+def _from_polars(column: Any) -> Any:
+    if column.null_count():
+        raise _missing_values("pass `x.fill_null(value)` or `x.drop_nulls()`")
+    return column.to_numpy()
+
+
+def _side_by_side(columns: list[Any]) -> Array:
+    return np.stack([view_of(column) for column in columns], axis=1)
+
+
+def _from_protocols(given: Any) -> Array:
+    array = np.asanyarray(given)  # `__array__` may give a masked array, as a netCDF variable's does.
+    return array if type(array) is np.ndarray else view_of(array)
 
 
 def _from_dlpack(tensor: Any) -> Array:
@@ -60,6 +97,7 @@ def _from_dlpack(tensor: Any) -> Array:
 
 _READERS: dict[tuple[str, str], Reader] = {
     ("numpy", "ndarray"): np.asarray,
+    ("numpy", "MaskedArray"): _refuse_mask,
     ("torch", "Tensor"): _from_torch,
     ("jaxlib", "ArrayImpl"): _from_jax,
     ("tensorflow", "EagerTensor"): _from_tensorflow,
@@ -67,6 +105,13 @@ _READERS: dict[tuple[str, str], Reader] = {
     ("pandas", "Series"): _from_pandas,
     ("pandas", "Index"): _from_pandas,
     ("pandas", "ExtensionArray"): _from_pandas,
+    ("pandas", "DataFrame"): _from_pandas_frame,
+    ("pyarrow", "Array"): _from_arrow,
+    ("pyarrow", "ChunkedArray"): _from_arrow,
+    ("pyarrow", "Table"): lambda table: _side_by_side(table.columns),
+    ("pyarrow", "RecordBatch"): lambda table: _side_by_side(table.columns),
+    ("polars", "Series"): _from_polars,
+    ("polars", "DataFrame"): lambda frame: _side_by_side(frame.get_columns()),
 }
 
 
@@ -75,13 +120,9 @@ def _reader(kind: type) -> Reader:
     for base in kind.__mro__:
         if reader := _READERS.get((base.__module__.partition(".")[0], base.__name__)):
             return reader
-    return _from_dlpack if hasattr(kind, "__dlpack_device__") else np.asarray
+    return _from_dlpack if hasattr(kind, "__dlpack_device__") else _from_protocols
 
 
 def view_of(given: Any) -> Array:
     """On the same memory where there is any. Raises a Problem, or whatever the other library does."""
     return _reader(given.__class__)(given)
-
-
-def is_foreign(given: Any) -> bool:
-    return _reader(given.__class__) is not np.asarray

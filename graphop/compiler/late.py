@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Callable, Container, Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from graphop.api.op import Op
 from graphop.base import dtypes
 from graphop.base.dtypes import Array
 from graphop.base.errors import Problem
+from graphop.base.forks import cached_property
 from graphop.compiler.nodes import Origin
 from graphop.runtime.feeds import Feeds
 from graphop.runtime.streams import Streams

@@ -1,8 +1,6 @@
 """From a graph's definition to the programs that run it, one for each set of input dtypes and ranks."""
 
-import gc
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +10,7 @@ from graphop.base.dtypes import Array
 from graphop.base.errors import Diagnostic, GraphError, InputError, Problem
 from graphop.compiler.assembler import assemble
 from graphop.compiler.builder import Builder
+from graphop.compiler.environment import compiling
 from graphop.compiler.late import declared_value
 from graphop.compiler.lowering import Context, Lowering
 from graphop.compiler.nodes import Block, Origin
@@ -25,19 +24,6 @@ from graphop.spec.checking import Check
 from graphop.spec.symbols import Value
 
 Signature = tuple[tuple[str | None, int | None], ...]  # Each input's dtype and rank.
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Planning makes millions of lasting objects, which Python's cycle collector would scan over and over."""
-    if not gc.isenabled():  # Perhaps by another thread that is planning, which will enable it again.
-        yield
-        return
-    try:
-        gc.disable()
-        yield
-    finally:
-        gc.enable()
 
 
 @dataclass
@@ -125,7 +111,7 @@ class GraphRunner(runtime.Runner):  # type: ignore[misc]
         is_reusable = not feeds.check.typing.depends_on_values
         if self.spare and self.spare[0] == signature and self.spare[1].accepts(list(arrays.values())):
             return self.spare[1], is_reusable
-        with collector_paused():
+        with compiling():
             draft = lower(self.definition, self.library, self.streams or Streams(), arrays)
             if draft.findings:
                 raise InputError("\n".join(map(str, draft.findings)), draft.findings[0].code)

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import networkx as nx
 
 from graphop.api.library import Library
+from graphop.compiler.environment import compiling
 from graphop.compiler.lowering import Result
-from graphop.compiler.planning import collector_paused, lower
+from graphop.compiler.planning import lower
 from graphop.ir.model import Call, Constant, Definition, Expression, Listed, Name, Pick, Pinned, Repeat, Scope
 from graphop.runtime.streams import Streams
 from graphop.spec.describe import written
@@ -48,7 +49,7 @@ class Edge(NamedTuple):
 
 class Outline:
     def __init__(self, definition: Definition, library: Library) -> None:
-        with collector_paused():
+        with compiling():
             draft = lower(definition, library, Streams())
         self.name, self.ports, self.results = definition.spec.name, definition.spec.inputs, draft.lowering.results
         self.edges: list[Edge] = []

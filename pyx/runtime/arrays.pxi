@@ -4,7 +4,7 @@ cdef enum:
     SHORT_LITERAL = 8  # Lists this long are read here, at a tenth of NumPy's cost.
     SHORT_ARRAY = 32  # And arrays this long are converted here.
     COPY_GRAIN = 128 << 10  # The fewest bytes worth a thread.
-    NUMPY_TYPES = 24  # Those with a fixed type number, which bfloat16 lacks.
+    NUMPY_TYPES = 24  # Those with a fixed type number. Others', as bfloat16's, are larger or -1.
     # An argument's kind is its Dtype, plus LITERAL if it may take another, or one of the rest.
     LITERAL = 16
     EMPTY_LITERAL = 32
@@ -52,7 +52,7 @@ cdef inline object descriptor_of(Dtype dtype):
 
 cdef inline Dtype dtype_of(cnp.ndarray array) except *:
     cdef int number = cnp.PyArray_TYPE(array)
-    return <Dtype>(BUILT_IN_CODES[number] if number < NUMPY_TYPES else BFLOAT16)
+    return <Dtype>(BUILT_IN_CODES[number] if 0 <= number < NUMPY_TYPES else BFLOAT16)
 
 
 cdef cnp.ndarray array_over(const Tensor* tensor, int flags, object keeper):
@@ -158,7 +158,7 @@ cdef inline bint is_clean_array(object given) except -1:
     cdef int number = cnp.PyArray_TYPE(<cnp.ndarray>given)
     if not cnp.PyArray_ISCARRAY_RO(<cnp.ndarray>given):
         return False
-    if number < NUMPY_TYPES:
+    if 0 <= number < NUMPY_TYPES:
         return BUILT_IN_CODES[number] >= 0
     return (<cnp.ndarray>given).descr is descriptor_of(BFLOAT16)
 

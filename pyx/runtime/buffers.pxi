@@ -9,13 +9,16 @@ cdef enum:
     SPARES_OF_A_SIZE = 32
     PAGE_BYTES = 4096
     HUGE_PAGE_BYTES = 2 << 20
-    SHELF_BUFFERS = 32
-    SHELF_BYTES = 512 << 20
+    CACHE_BUFFERS = 32
+    CACHE_BYTES = 512 << 20
+    SWEEP_SECONDS = 1
+    SWEEPER_STACK_BYTES = 1 << 20
 
 cdef struct Buffer:
     int64_t references
     int64_t capacity
     Buffer* next
+    int64_t cached_at  # In sweeps.
 
 # The small buffers that one frame keeps, so no lock is needed.
 cdef struct Spares:
@@ -23,15 +26,17 @@ cdef struct Spares:
     int count[SMALL_SIZES]
 
 # The large buffers that await reuse, oldest first. It never holds more than was once in use.
-cdef struct Shelf:
-    Buffer* buffers[SHELF_BUFFERS]
+cdef struct BufferCache:
+    Buffer* buffers[CACHE_BUFFERS]
     int count
     int64_t stored
     int64_t in_use
     int64_t most_in_use
+    int64_t sweeps
+    bint has_sweeper
     pthread_mutex_t mutex
 
-cdef Shelf shelf
+cdef BufferCache buffer_cache
 cdef int64_t allocation_limit = INT64_MAX // 4
 
 
@@ -45,68 +50,92 @@ cdef Buffer* fresh_buffer(int64_t capacity) noexcept nogil:
     if posix_memalign(&memory, PAGE_BYTES if is_huge else HEADER_BYTES, HEADER_BYTES + capacity) != 0:
         return NULL
     if is_huge:
-        madvise(memory, HEADER_BYTES + capacity, MADV_HUGEPAGE)
+        prefer_huge_pages(memory, HEADER_BYTES + capacity)
     (<Buffer*>memory).capacity = capacity
     return <Buffer*>memory
 
 
-cdef void lock_shelf() noexcept nogil:
-    pthread_mutex_lock(&shelf.mutex)
+cdef void lock_cache() noexcept nogil:
+    pthread_mutex_lock(&buffer_cache.mutex)
 
 
-cdef void unlock_shelf() noexcept nogil:
-    pthread_mutex_unlock(&shelf.mutex)
+cdef void unlock_cache() noexcept nogil:
+    pthread_mutex_unlock(&buffer_cache.mutex)
 
 
-cdef Buffer* take_from_shelf(int place) noexcept nogil:
-    cdef Buffer* buffer = shelf.buffers[place]
+cdef Buffer* take_from_cache(int place) noexcept nogil:
+    cdef Buffer* buffer = buffer_cache.buffers[place]
     cdef int later
-    shelf.count -= 1
-    shelf.stored -= buffer.capacity
-    for later in range(place, shelf.count):
-        shelf.buffers[later] = shelf.buffers[later + 1]
+    buffer_cache.count -= 1
+    buffer_cache.stored -= buffer.capacity
+    for later in range(place, buffer_cache.count):
+        buffer_cache.buffers[later] = buffer_cache.buffers[later + 1]
     return buffer
 
 
-cdef void trim_shelf(int64_t stored, int count) noexcept nogil:
-    while shelf.stored > stored or shelf.count > count:
-        free(take_from_shelf(0))
+cdef void trim_cache(int64_t stored, int count) noexcept nogil:
+    while buffer_cache.stored > stored or buffer_cache.count > count:
+        free(take_from_cache(0))
 
 
 cdef Buffer* large_buffer(int64_t size) noexcept nogil:
     cdef Buffer* buffer = NULL
     cdef int place
-    lock_shelf()
-    for place in range(shelf.count - 1, -1, -1):
-        if size <= shelf.buffers[place].capacity <= 2 * size:
-            buffer = take_from_shelf(place)
+    lock_cache()
+    for place in range(buffer_cache.count - 1, -1, -1):
+        if size <= buffer_cache.buffers[place].capacity <= 2 * size:
+            buffer = take_from_cache(place)
             break
     if buffer == NULL:
-        # Make room, so that the shelf adds little to the peak, and nothing to a new one.
-        trim_shelf(max(0, shelf.most_in_use - shelf.in_use - size // 2), SHELF_BUFFERS)
+        # Make room, so that the cache adds little to the peak, and nothing to a new one.
+        trim_cache(max(0, buffer_cache.most_in_use - buffer_cache.in_use - size // 2), CACHE_BUFFERS)
         buffer = fresh_buffer(size)
     if buffer == NULL:
-        trim_shelf(0, 0)
+        trim_cache(0, 0)
         buffer = fresh_buffer(size)
     if buffer != NULL:
-        shelf.in_use += buffer.capacity
-        shelf.most_in_use = max(shelf.most_in_use, shelf.in_use)
-    unlock_shelf()
+        buffer_cache.in_use += buffer.capacity
+        buffer_cache.most_in_use = max(buffer_cache.most_in_use, buffer_cache.in_use)
+    unlock_cache()
     return buffer
 
 
-cdef void shelve(Buffer* buffer) noexcept nogil:
-    cdef int64_t room = min(<int64_t>SHELF_BYTES, allocation_limit // 8)
-    lock_shelf()
-    shelf.in_use -= buffer.capacity
+cdef void* sweep(void* _unused) noexcept nogil:
+    """A thread that frees the buffers which nobody has wanted for a whole period. It ends when none is left."""
+    cdef bint goes_on = True
+    while goes_on:
+        sleep(SWEEP_SECONDS)
+        lock_cache()
+        while buffer_cache.count and buffer_cache.buffers[0].cached_at < buffer_cache.sweeps:
+            free(take_from_cache(0))
+        buffer_cache.sweeps += 1
+        goes_on = buffer_cache.has_sweeper = buffer_cache.count > 0
+        unlock_cache()
+    return_freed_memory()
+    return NULL
+
+
+cdef void empty_cache_in_child() noexcept nogil:
+    """A forked child has no sweeper, and would have to copy these pages before it could use them."""
+    buffer_cache.has_sweeper = False
+    trim_cache(0, 0)
+    unlock_cache()
+
+
+cdef void return_to_cache(Buffer* buffer) noexcept nogil:
+    cdef int64_t room = min(<int64_t>CACHE_BYTES, allocation_limit // 8)
+    lock_cache()
+    buffer_cache.in_use -= buffer.capacity
     if buffer.capacity > room:
         free(buffer)
     else:
-        trim_shelf(room - buffer.capacity, SHELF_BUFFERS - 1)
-        shelf.buffers[shelf.count] = buffer
-        shelf.count += 1
-        shelf.stored += buffer.capacity
-    unlock_shelf()
+        trim_cache(room - buffer.capacity, CACHE_BUFFERS - 1)
+        buffer_cache.buffers[buffer_cache.count], buffer.cached_at = buffer, buffer_cache.sweeps
+        buffer_cache.count += 1
+        buffer_cache.stored += buffer.capacity
+    if not buffer_cache.has_sweeper:
+        buffer_cache.has_sweeper = start_thread(sweep, NULL, SWEEPER_STACK_BYTES)
+    unlock_cache()
 
 
 cdef inline int size_class(int64_t size) noexcept nogil:
@@ -147,7 +176,7 @@ cdef inline void drop_buffer(Buffer* buffer, Spares* spares) noexcept nogil:
     if not is_unshared(buffer) and atomic_add(&buffer.references, -1) > 0:
         return
     if REUSES_BUFFERS and buffer.capacity > LARGE_BYTES:
-        shelve(buffer)
+        return_to_cache(buffer)
         return
     cdef int place = size_class(buffer.capacity) if REUSES_BUFFERS else 0
     if not REUSES_BUFFERS or spares.count[place] == SPARES_OF_A_SIZE:
@@ -178,8 +207,8 @@ cdef inline void share(Tensor* target, Tensor* source, Spares* spares) noexcept 
     target.data, target.buffer, target.producer = source.data, source.buffer, source.producer
 
 
-pthread_mutex_init(&shelf.mutex, NULL)
-pthread_atfork(lock_shelf, unlock_shelf, unlock_shelf)
+pthread_mutex_init(&buffer_cache.mutex, NULL)
+pthread_atfork(lock_cache, unlock_cache, empty_cache_in_child)
 
 
 def set_allocation_limit(size):

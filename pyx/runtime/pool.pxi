@@ -57,14 +57,14 @@ cdef void wake(pthread_cond_t* event) noexcept nogil:
     pthread_cond_broadcast(event)
 
 
-cdef inline bint is_awaited(int worker) noexcept nogil:
-    """What a thread waits for: a helper for work, the caller for the helpers."""
+cdef inline bint is_ready(int worker) noexcept nogil:
+    """A helper waits for work, and the caller for the helpers to finish."""
     return has_work(atomic_get(&pool.ticket), worker) if worker else atomic_get(&pool.unfinished) == 0
 
 
 cdef void wait(int worker, pthread_cond_t* event, int64_t* sleepers) noexcept nogil:
     cdef int64_t now, deadline = 0, spins = 0
-    while not is_awaited(worker):
+    while not is_ready(worker):
         spin_hint()
         if worker and spins % 64 == 0:
             atomic_set(&pool.last_seen, nanoseconds())
@@ -76,43 +76,27 @@ cdef void wait(int worker, pthread_cond_t* event, int64_t* sleepers) noexcept no
             if now > deadline:
                 pthread_mutex_lock(&pool.mutex)
                 atomic_add(sleepers, 1)
-                if not is_awaited(worker):
+                if not is_ready(worker):
                     pthread_cond_wait(event, &pool.mutex)
                 atomic_add(sleepers, -1)
                 pthread_mutex_unlock(&pool.mutex)
                 deadline = 0 if worker < thread_count else deadline
 
 
-cdef void leave_callers_cpu() noexcept nogil:
-    """Linux may wake a helper there and leave it for tens of milliseconds, while another CPU idles."""
-    cdef cpu_set_t allowed, others
-    cdef int cpu = sched_getcpu()
-    if cpu != atomic_get(&pool.caller_cpu) or sched_getaffinity(0, sizeof(allowed), &allowed) != 0:
-        return
-    if pool.helpers < CPU_COUNT(&allowed):
-        others = allowed
-        CPU_CLR(cpu, &others)
-        sched_setaffinity(0, sizeof(others), &others)
-        sched_setaffinity(0, sizeof(allowed), &allowed)
-
-
 cdef void* serve(void* worker) noexcept nogil:
+    set_float_mode(IEEE_MODE)  # A thread starts with its creator's.
     while True:
         wait(<int><size_t>worker, &pool.posted, &pool.sleepers)
-        leave_callers_cpu()
+        if current_cpu() == atomic_get(&pool.caller_cpu):
+            # Linux may wake a helper there and leave it for tens of milliseconds, while another CPU idles.
+            move_off_cpu(current_cpu(), pool.helpers + 1)
         work(<int><size_t>worker)
 
 
 cdef void start_helpers(int count) noexcept nogil:
     """If the system refuses a thread, the others do its share."""
-    cdef pthread_t thread
-    cdef pthread_attr_t options
-    pthread_attr_init(&options)
-    pthread_attr_setstacksize(&options, STACK_BYTES)
-    while pool.helpers < count and pthread_create(&thread, &options, serve, <void*><size_t>(pool.helpers + 1)) == 0:
-        pthread_detach(thread)
+    while pool.helpers < count and start_thread(serve, <void*><size_t>(pool.helpers + 1), STACK_BYTES):
         pool.helpers += 1
-    pthread_attr_destroy(&options)
 
 
 cdef inline bint helpers_are_starved() noexcept nogil:
@@ -129,7 +113,7 @@ cdef void run_in_pool(int workers, Task task, void* context, int64_t total, int6
         return
     if pool.helpers < workers - 1:
         start_helpers(workers - 1)
-    grain, pool.caller_cpu = max(grain, 1), sched_getcpu()
+    grain, pool.caller_cpu = max(grain, 1), current_cpu()
     pool.task, pool.context, pool.total = task, context, total
     pool.chunk = grain * ((total - 1) // grain // (workers * CHUNKS_PER_THREAD) + 1)
     pool.unfinished = (total - 1) // pool.chunk + 1

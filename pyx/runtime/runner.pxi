@@ -41,7 +41,8 @@ cdef class Route:
 
 def run_program(program):
     """The results of a program that takes no inputs."""
-    return Frame(program).run(NULL, [], tuple, None)
+    with IeeeFloats():
+        return Frame(program).run(NULL, [], tuple, None)
 
 
 cdef class Runner:
@@ -95,11 +96,13 @@ cdef class Runner:
             arguments = <Argument*>malloc(len(held) * sizeof(Argument))
             if arguments == NULL:
                 raise MemoryError
+        cdef uint64_t callers_mode = swap_float_mode(IEEE_MODE)
         try:
             if self.streams is None:
                 return self.dispatch(arguments, held, arranged, watcher)
             return self.take_turn(arguments, held, arranged, watcher)
         finally:
+            swap_float_mode(callers_mode)
             if arguments != on_stack:
                 free(arguments)
 

@@ -134,6 +134,15 @@ def test_bad_feeds_files(cli, echo, write, name, content, message):
     assert message in err
 
 
+def test_an_error_quotes_no_binary(cli, echo):
+    np.savez("d.npz", x=[1], extra=[2])
+    status, _, err = cli("run", echo, "--inputs", "d.npz")
+    assert (status, err) == (1, "error: d.npz: the graph has no input 'extra'; expected x [unknown_input]\n")
+    status, _, err = cli("run", "d.npz")
+    assert status == 1
+    assert "PK" not in err
+
+
 class Touch:
     def __reduce__(self):
         return open, ("unpickled", "w")

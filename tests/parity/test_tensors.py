@@ -7,6 +7,7 @@ import jax
 import ml_dtypes
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import tensorflow as tf
 import torch
@@ -99,6 +100,20 @@ def test_pandas_columns_go_by_position():
 @pytest.mark.parametrize("dtype", ["Int64", "Float32", "boolean", "category"])
 def test_missing_values_are_refused(dtype):
     assert "fillna" in str(refusal(pd.Series([1, None], dtype=dtype)))
+
+
+def columns_and_tables(values):
+    frame, column = pd.DataFrame({"a": values}, dtype="Int64"), pa.array(values)
+    columns = [column, pa.chunked_array([values[:1], column[1:]]), column.dictionary_encode(null_encoding="encode")]
+    tables = [frame, frame.astype("int64[pyarrow]"), pa.table({"a": column}), pa.record_batch({"a": column})]
+    return [*columns, *tables, [column], [frame["a"]]]
+
+
+def test_nullable_data_is_read_only_if_it_is_complete():
+    for given in columns_and_tables([2**60 + 1, 2]):
+        assert ops.Neg()(given).ravel().tolist() == [-(2**60) - 1, -2]
+    for given in columns_and_tables([1, None]):
+        assert "missing values" in str(refusal(given))
 
 
 def test_what_is_no_dense_tensor_of_numbers_is_refused():

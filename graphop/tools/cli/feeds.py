@@ -39,9 +39,12 @@ def read_feeds(path: Path, inputs: Collection[str]) -> dict[str, Any]:
     """The values in an .npz, JSON or YAML file, which may name only these inputs."""
     findings: list[Diagnostic] = []
     feeds, is_json = {}, path.suffix.lower() == ".json"
-    try:
-        if path.suffix.lower() == ".npz":
+    if path.suffix.lower() == ".npz":
+        try:
             return _read_npz(path, inputs)
+        except Problem as problem:
+            raise problem.input_error(str(path)) from None  # It has no lines to point at.
+    try:
         document = _read_json(path) if is_json else _read_yaml(path, findings)
     except Problem as problem:
         raise FileError([problem.diagnostic(Location(str(path)))]) from None
@@ -114,7 +117,7 @@ def _read_npz(path: Path, inputs: Collection[str]) -> dict[str, Any]:
             return {name: _read_member(archive, member) for name, member in members.items()}
     except (*NPY_ERRORS, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
-        raise Problem("unreadable_file", f"cannot read {path}: {reason}", "save it with np.savez") from None
+        raise Problem("unreadable_file", f"cannot read it: {reason}", "save it with np.savez") from None
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:

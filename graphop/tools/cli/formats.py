@@ -33,7 +33,8 @@ def _with_sources(findings: Iterable[Diagnostic]) -> Iterable[tuple[Diagnostic, 
             files[file] = []
             with suppress(Problem, OSError):
                 if Path(file).is_file():  # A pipe cannot be read twice.
-                    files[file] = text_lines(read_file(Path(file)))
+                    lines = text_lines(read_file(Path(file)))
+                    files[file] = [] if any("\0" in each for each in lines) else lines  # Binary has no lines to show.
         source = files[file][line - 1] if line <= len(files[file]) else ""
         start = column - _SHOWN_COLUMNS // 2 if column > _SHOWN_COLUMNS else 0
         yield finding, source[start : start + 2 * _SHOWN_COLUMNS], column - 1 - start

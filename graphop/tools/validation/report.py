@@ -11,7 +11,7 @@ from graphop.api.library import Library, is_built_in, read_sources
 from graphop.base import limits
 from graphop.base.errors import Diagnostic, FileError, Location
 from graphop.base.files import real_path
-from graphop.compiler.planning import collector_paused
+from graphop.base.forks import collector_paused
 from graphop.spec.model import Example, Spec, python_name
 from graphop.text.documents import read_documents, yaml_files
 from graphop.tools.kernel_modules import assemble_library
