@@ -31,7 +31,7 @@ def test_several_outputs_are_a_named_tuple():
 
 
 def test_signatures_come_from_the_spec():
-    assert str(inspect.signature(ops.StatelessRandomUniformInt)) == "(*, unbiased=False)"
+    assert str(inspect.signature(ops.StatelessRandomUniformInt)) == "(*, unbiased=True)"
     assert str(inspect.signature(ops.Bincount())) == "(arr, size, weights=None)"
     assert "weights" in ops.Bincount.__doc__
     assert repr(ops.Sum(keep_dims=True)) == "Sum(keep_dims=True)"

@@ -59,6 +59,7 @@ cdef extern from *:
     const uint32_t FIRST_KEY_STEP "0x9E3779B9u"
     const uint32_t SECOND_KEY_STEP "0xBB67AE85u"
     const uint64_t SEED_KEY "0x02461E293EC8F720u"
+    const uint64_t REDRAW_KEY_STEP "0x9E3779B97F4A7C15u"  # To a redraw's key: far from any that a user would pick next.
 
 cdef enum:
     ROUNDS = 10
@@ -192,20 +193,22 @@ cdef inline void fill_words(const Stream* stream, int64_t start, int64_t count, 
         start, count, words = start + made, count - made, words + made
 
 
-cdef inline void pick_blocks(const Stream* stream, const uint32_t* picks, int count, uint32_t* words) noexcept nogil:
-    """The blocks numbered `picks`. `words` needs room for `count` rounded up to a multiple of MAX_GROUP."""
+cdef inline void pick_spaced_blocks(
+    const Stream* stream, const uint32_t* picks, uint32_t stride, int count, uint32_t* words
+) noexcept nogil:
+    """The blocks numbered `picks[i] * stride`. `words` needs room for a multiple of MAX_GROUP blocks."""
     cdef uint64_t low[MAX_GROUP]
     cdef uint64_t high[MAX_GROUP]
     cdef uint32_t last_picks[MAX_GROUP]
-    cdef Stream base = stream[0]
+    cdef Stream rest, base = stream[0]
     cdef Blocks chains[CHAINS]
     cdef int chain, i
-    while count > 0:
+    while count > FEW_BLOCKS:
         if count < CHAINS * LANES:
             memset(last_picks, 0, sizeof(last_picks))
             picks = <uint32_t*>memcpy(last_picks, picks, count * sizeof(uint32_t))
         for i in range(CHAINS * LANES):
-            low[i] = base.counter[0] + picks[i]
+            low[i] = base.counter[0] + <uint32_t>(picks[i] * stride)
             high[i] = base.counter[1] + (low[i] < base.counter[0])
         for chain in range(CHAINS):
             set_counters(&chains[chain], load(low + chain * LANES), load(high + chain * LANES))
@@ -214,6 +217,42 @@ cdef inline void pick_blocks(const Stream* stream, const uint32_t* picks, int co
         for chain in range(CHAINS):
             store(&chains[chain], words)
             picks, count, words = picks + LANES, count - LANES, words + 4 * LANES
+    for i in range(count):
+        rest = advanced(&base, picks[i] * stride)
+        first_block(&rest, words + 4 * i)
+
+
+cdef inline void pick_blocks(const Stream* stream, const uint32_t* picks, int count, uint32_t* words) noexcept nogil:
+    pick_spaced_blocks(stream, picks, 1, count, words)
+
+
+cdef inline void encrypt_group(
+    const uint64_t* keys, const uint64_t* lows, const uint64_t* highs, uint32_t* words
+) noexcept nogil:
+    """CHAINS * LANES blocks, each with a key and a counter of its own."""
+    cdef Blocks chains[CHAINS]
+    cdef Lanes key
+    cdef int chain
+    for chain in range(CHAINS):
+        key = load(keys + chain * LANES)
+        chains[chain].key[0], chains[chain].key[1] = key, key >> 32
+        set_counters(&chains[chain], load(lows + chain * LANES), load(highs + chain * LANES))
+    each_round(mix_chains, chains)
+    for chain in range(CHAINS):
+        store(&chains[chain], words + 4 * LANES * chain)
+
+
+cdef inline void scramble_seeds(const Tensor* seeds, int64_t start, int64_t count, uint64_t* out) noexcept nogil:
+    """The key and the counter's high half that `seeded` gives each row. `out` has room for whole groups of rows."""
+    cdef uint64_t[MAX_GROUP] keys, lows, highs
+    cdef int64_t i
+    for i in range(MAX_GROUP):
+        keys[i], lows[i], highs[i] = SEED_KEY, 0, 0
+    while count > 0:
+        for i in range(min(count, CHAINS * LANES)):
+            lows[i], highs[i] = integer_at(seeds, 2 * (start + i)), integer_at(seeds, 2 * (start + i) + 1)
+        encrypt_group(keys, lows, highs, <uint32_t*>out)
+        start, count, out = start + CHAINS * LANES, count - CHAINS * LANES, out + 2 * CHAINS * LANES
 
 
 cdef inline void fill_seeded_group(const Tensor* seeds, int64_t start, uint64_t block, uint32_t* words) noexcept nogil:

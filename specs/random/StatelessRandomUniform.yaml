@@ -22,7 +22,7 @@ require:
   shape_not_negative:
     check: all([n >= 0 for n in shape])
     message: sizes must be at least 0
-traits: {independent_axes: all}
+traits: {independent_axes: all, batches_seeds: true}
 examples:
   - given: {shape: [3], seed: [1, 2]}
     expect: {y: [0.84406042, 0.19204533, 0.99622321]}

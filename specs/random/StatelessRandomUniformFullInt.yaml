@@ -22,7 +22,7 @@ require:
   shape_not_negative:
     check: all([n >= 0 for n in shape])
     message: sizes must be at least 0
-traits: {independent_axes: all}
+traits: {independent_axes: all, batches_seeds: true}
 examples:
   - given: {shape: [2, 2], seed: [1, 2], dtype: int32}
     expect: {y: [[1105988140, 1738052849], [-335576002, 370444179]]}

@@ -20,10 +20,8 @@ inputs:
 attrs:
   unbiased:
     type: bool
-    default: false
-    doc: >-
-      Redraws to remove the modulo bias, which matters for int32 ranges above about 2**24. Draws that need no
-      redrawing stay as they are.
+    default: true
+    doc: Redraws the few values that would give the remainder a bias. With false, every draw is TensorFlow's.
 outputs:
   y: T[*shape]
 require:
@@ -33,7 +31,7 @@ require:
   range_not_empty:
     check: minval < maxval or prod(shape) == 0
     message: minval must be below maxval, which is never drawn itself
-traits: {independent_axes: all}
+traits: {independent_axes: all, batches_seeds: true}
 examples:
   - given: {shape: [6], seed: [1, 2], minval: -5, maxval: 100}
     expect: {y: [35, 24, 49, 79, 17, 50]}

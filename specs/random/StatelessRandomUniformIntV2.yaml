@@ -26,10 +26,8 @@ inputs:
 attrs:
   unbiased:
     type: bool
-    default: false
-    doc: >-
-      Redraws to remove the modulo bias, which matters for int32 ranges above about 2**24. Draws that need no
-      redrawing stay as they are.
+    default: true
+    doc: Redraws the few values that would give the remainder a bias. With false, every draw is TensorFlow's.
 outputs:
   y: T[*shape]
 require:

@@ -18,6 +18,11 @@ inputs:
     type: Alg
     optional: true
     doc: 1 for Philox, or 3 for the default, which is also Philox.
+attrs:
+  unbiased:
+    type: bool
+    default: true
+    doc: Redraws the few swaps that would favour nearby items. With false, the order is always TensorFlow's.
 outputs:
   y: T[*dims]
 require:

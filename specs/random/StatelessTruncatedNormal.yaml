@@ -22,7 +22,7 @@ require:
   shape_not_negative:
     check: all([n >= 0 for n in shape])
     message: sizes must be at least 0
-traits: {independent_axes: all}
+traits: {independent_axes: all, batches_seeds: true}
 examples:
   - given: {shape: [6], seed: [1, 2]}
     expect: {y: [0.5441101, 0.20738031, 0.07356432, 0.04643455, 0.16820592, -1.6850333]}

@@ -1,10 +1,15 @@
+import re
+from pathlib import Path
+
 import ml_dtypes
 import numpy as np
 import pytest
+from oracles import ORACLES, same_bits
 from scipy import stats
 
 import graphop
 from graphop import ops
+from graphop.api.op import compile_op
 
 SEED = [1, 2]
 DRAWS = 200_000
@@ -129,12 +134,60 @@ def test_integers_cover_the_widest_range(dtype):
 
 
 @pytest.mark.parametrize(("dtype", "third"), [(np.int32, 2**29), (np.int64, 2**61)])
-def test_unbiased_removes_the_modulo_bias(dtype, third):
+def test_integers_have_no_modulo_bias_by_default(dtype, third):
     inputs = [DRAWS], SEED, dtype(0), dtype(3 * third)
-    biased, unbiased = ops.StatelessRandomUniformInt()(*inputs), ops.StatelessRandomUniformInt(unbiased=True)(*inputs)
+    biased, unbiased = ops.StatelessRandomUniformInt(unbiased=False)(*inputs), ops.StatelessRandomUniformInt()(*inputs)
     assert np.mean(biased < 2 * third) == pytest.approx(3 / 4, abs=0.005)
     assert stats.kstest(unbiased / (3 * third), "uniform").pvalue > SIGNIFICANCE
     assert np.mean(biased == unbiased) == pytest.approx(3 / 4, abs=0.005)
+
+
+def test_integers_below_a_billion_have_the_right_mean():
+    assert ops.StatelessRandomUniformInt()([10**6], SEED, 0, 10**9).mean() == pytest.approx(0.5e9, rel=2e-3)
+
+
+def counter_for(block):
+    """The counter that KEY encrypts to these four words."""
+    (a, b, c, d), modulus = block, 2**32
+    for turn in reversed(range(10)):
+        first, second = d * pow(0xD2511F53, -1, modulus) % modulus, b * pow(0xCD9E8D57, -1, modulus) % modulus
+        b = a ^ second * 0xCD9E8D57 >> 32 ^ (int(KEY[0]) + turn * 0x9E3779B9) % modulus
+        d = c ^ first * 0xD2511F53 >> 32 ^ turn * 0xBB67AE85 % modulus
+        a, c = first, second
+    return np.array([a | b << 32, c | d << 32], np.uint64)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "block", "uniform"),
+    [
+        ("float64", [0, 2**20, 0, 0], 2.0**-32),
+        ("float64", [0, 1, 0, 0], 2.0**-52),
+        ("float64", [0, 0, 0, 0], 2.0**-53),
+        ("float32", [1, 0, 0, 0], 2.0**-23),
+        ("float32", [5 << 23, 0, 0, 0], 5.5 * 2.0**-32),
+        ("float32", [0, 0, 0, 0], 2.0**-33),
+    ],
+)
+def test_the_tail_of_the_normal_has_no_cap(dtype, block, uniform, libraries):
+    for library in libraries:
+        draws = library.ops.StatelessRandomNormalV2(dtype=dtype)([2], KEY, counter_for(block))
+        np.testing.assert_allclose(draws, [0, np.sqrt(-2 * np.log(uniform))], rtol=4 * np.finfo(dtype).eps)
+
+
+def test_a_swap_whose_word_would_favour_the_near_items_is_redrawn():
+    """Of the 2**32 words, 0 mod 3 has one more than the other remainders: the last."""
+    counters = [counter_for([2**32 - 1, other, 0, 0]) for other in range(600)]
+    assert {ops.StatelessShuffle(unbiased=False)(np.arange(3), KEY, counter)[0] for counter in counters} == {0}
+    firsts = [ops.StatelessShuffle()(np.arange(3), KEY, counter)[0] for counter in counters]
+    assert stats.chisquare(np.bincount(firsts, minlength=3)).pvalue > SIGNIFICANCE
+
+
+def test_a_shuffle_long_enough_to_redraw_matches_its_oracle(libraries):
+    items = np.arange(300_000, dtype=np.int32)
+    expected = ORACLES["StatelessShuffle"].model(items, KEY, COUNTER)
+    assert (expected != ops.StatelessShuffle(unbiased=False)(items, KEY, COUNTER)).any()
+    for library in libraries:
+        same_bits(library.ops.StatelessShuffle()(items, KEY, COUNTER), expected)
 
 
 def test_every_permutation_is_as_likely():
@@ -169,6 +222,37 @@ def test_fold_in_takes_the_dtype_of_data_and_folds_each_row_alone():
     seeds, data = np.arange(74, dtype=np.int32).reshape(37, 2), np.arange(37, dtype=np.int64)
     alone = [ops.FoldIn()(seed.astype(np.int64), value) for seed, value in zip(seeds, data, strict=True)]
     np.testing.assert_array_equal(ops.FoldIn()(seeds, data), np.array(alone, np.int64), strict=True)
+
+
+def test_fold_in_keeps_64_bits_of_the_seed_in_int32():
+    fold_in = ops.FoldIn()
+    first, second = (fold_in(fold_in([7, 17], run), np.arange(100, dtype=np.int32)) for run in (7612, 65024))
+    assert len(np.unique([first, second], axis=0)) == 2
+    seeds = fold_in(fold_in(SEED, np.arange(500_000, dtype=np.int32)), 1)  # With 32 bits, about 29 pairs would collide.
+    assert seeds.dtype == np.int32
+    assert len(np.unique(seeds.view(np.int64))) == len(seeds)
+
+
+def test_a_folded_seed_is_none_of_a_split():
+    split = ops.StatelessRandomUniformFullInt(dtype="int32")([100, 2], SEED)
+    assert len(np.unique([*split, *ops.FoldIn()(SEED, np.arange(100, dtype=np.int32))], axis=0)) == 200
+
+
+@pytest.mark.parametrize("name", [*FILLS, "StatelessRandomUniformInt"])
+def test_a_batch_of_seeds_gives_each_round_its_own_draws(name, tmp_path, libraries):
+    """Only the compiler passes such a seed, so the kernel is put behind a spec that takes one."""
+    text = Path(__file__).parents[2].joinpath("specs/random", f"{name}.yaml").read_text().partition("traits:")[0]
+    spec = re.sub(r"type: Seed\[2\].*", "type: Seed[rounds, 2]", text).replace("[*shape]", "[rounds, *shape]")
+    (tmp_path / "batched.yaml").write_text(spec)
+    rng, oracle = np.random.default_rng(0), ORACLES[name]
+    for library in libraries:
+        batched = compile_op(graphop.Library(tmp_path).specs[name], library, True)
+        for size in [0, 1, 1, 1, 2, 3, 4, 5, 7, 8, 17, 31, 64, 100, 255, 257, 511, 600, 1500]:
+            (_, seed, *bounds), attrs = oracle.call(rng, 1)
+            seeds = rng.integers(-(2**31), 2**31, (rng.integers(1, 3000 // (size + 1) + 5), 2), seed.dtype)
+            alone = getattr(ops, name)(**attrs)
+            expected = np.array([alone([size], own, *bounds) for own in seeds])
+            same_bits(batched(**attrs)([size], seeds, *bounds), expected)
 
 
 def test_an_empty_result_needs_no_range():
@@ -220,8 +304,8 @@ def test_bad_keys_counters_and_algorithms_are_refused(op, key, counter, alg):
         "StatelessRandomNormal([30, 1027], seed, dtype=float64)",
         "StatelessTruncatedNormal([30, 1027], seed)",
         "StatelessTruncatedNormal([30, 1027], seed, dtype=float64)",
-        "StatelessRandomUniformInt([30, 1027], seed, 0, 1500000000, unbiased=true)",
-        "StatelessRandomUniformInt([30, 1027], seed, int64(0), 7000000000000000000, unbiased=true)",
+        "StatelessRandomUniformInt([30, 1027], seed, 0, 1500000000)",
+        "StatelessRandomUniformInt([30, 1027], seed, int64(0), 7000000000000000000)",
     ],
 )
 def test_a_fused_fill_may_start_inside_a_block(fill):

@@ -97,7 +97,7 @@ def box_muller(raw, dtype):
     """A row of draws for each block. Each function is computed in float64, then rounded."""
     real = np.float64 if dtype == np.float64 else np.float32
     uniform = (uniform_doubles if dtype == np.float64 else uniform_floats)(raw).astype(np.float64)
-    floored = np.maximum(uniform[:, ::2], real(1e-7))
+    floored = np.maximum(uniform[:, ::2], 2.0**-53 if dtype == np.float64 else ((raw[:, ::2] >> 23) + 0.5) / 2**32)
     radius = np.sqrt(-2 * np.log(floored).astype(real))
     angle = (2 * np.pi * uniform[:, 1::2]).astype(real).astype(np.float64)
     return np.stack([radius * wave(angle).astype(real) for wave in (np.sin, np.cos)], -1).reshape(uniform.shape)
@@ -138,7 +138,7 @@ def random_bounds(rng, dtype):
 def integers_call(rng, size, is_keyed):
     source = random_key_counter(rng, size, needs_alg=True) if is_keyed else [random_seed(rng)]
     bounds = random_bounds(rng, rng.choice(INTEGERS if is_keyed else INDICES))
-    return [shape_input(rng, size), *source, *bounds], {"unbiased": bool(rng.random() < 0.3)}
+    return [shape_input(rng, size), *source, *bounds], {"unbiased": bool(rng.random() < 0.7)}
 
 
 def integers(shape, stream, minval, maxval, unbiased):
@@ -153,12 +153,12 @@ def integers(shape, stream, minval, maxval, unbiased):
 
 
 @oracle("StatelessRandomUniformInt", partial(integers_call, is_keyed=False))
-def seeded_integers(shape, seed, minval, maxval, unbiased=False):
+def seeded_integers(shape, seed, minval, maxval, unbiased=True):
     return integers(shape, seeded(seed), minval, maxval, unbiased)
 
 
 @oracle("StatelessRandomUniformIntV2", partial(integers_call, is_keyed=True))
-def keyed_integers(shape, key, counter, alg, minval, maxval, unbiased=False):
+def keyed_integers(shape, key, counter, alg, minval, maxval, unbiased=True):
     return integers(shape, keyed(key, counter), minval, maxval, unbiased)
 
 
@@ -166,16 +166,24 @@ def shuffle_call(rng, size):
     # The model swaps one pair at a time, so long inputs have several columns.
     shape = random_shape(rng, size)
     shape = (50_000, size // 50_000) if shape and shape[0] > 50_000 else shape
-    return [random_tensor(rng, shape), *random_key_counter(rng, size)], {}
+    return [random_tensor(rng, shape), *random_key_counter(rng, size)], {"unbiased": bool(rng.random() < 0.7)}
+
+
+def fair_distance(stream, swap, word, left):
+    values = 2**32
+    while word >= values - values % left:
+        stream, values = (stream[0] + REDRAW_KEY_STEP, stream[1]), 2**64
+        word = int(blocks(stream, [swap]).view(np.uint64)[0, 0])
+    return word % left
 
 
 @oracle("StatelessShuffle", shuffle_call)
-def shuffle(value, key, counter, alg=None):
+def shuffle(value, key, counter, alg=None, unbiased=True):
     if value.ndim == 0 or value.size == 0:
         return value
-    order = list(range(len(value)))
-    for i, word in enumerate(words(keyed(key, counter), len(order)).tolist()):
-        j = i + word % (len(order) - i)
+    order, stream = list(range(len(value))), keyed(key, counter)
+    for i, word in enumerate(words(stream, len(order)).tolist()):
+        j = i + (fair_distance(stream, i, word, len(order) - i) if unbiased else word % (len(order) - i))
         order[i], order[j] = order[j], order[i]
     return value[order]
 
@@ -194,5 +202,5 @@ def fold_in_call(rng, size):
 @oracle("FoldIn", fold_in_call)
 def fold_in(seed, data):
     keys, highs = scramble(seed.reshape(-1, 2))
-    first = encrypt(keys, 0, highs).view(data.dtype)[:, 0].reshape(seed.shape[:-1])
-    return np.stack(np.broadcast_arrays(first, data), -1)
+    draws = encrypt(keys, 0, highs).view(data.dtype).reshape(*seed.shape[:-1], 16 // data.itemsize)
+    return np.stack(np.broadcast_arrays(draws[..., 0], draws[..., 2] ^ data if data.itemsize == 4 else data), -1)

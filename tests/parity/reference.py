@@ -172,11 +172,29 @@ def multinomial(op, logits, num_samples, seed, **attrs):
     return [np.concatenate(rows)]
 
 
+@adapter("StatelessRandomUniformInt", "StatelessRandomUniformIntV2", "StatelessShuffle")
+def biased(op, *inputs, unbiased=True):
+    if unbiased:
+        raise NoAnswer("TensorFlow never redraws")
+    return raw_op(op, *inputs)
+
+
+@adapter("StatelessRandomNormal", "StatelessRandomNormalV2")
+def normals(op, *inputs, **attrs):
+    [draws] = raw_op(op, *inputs, **attrs)
+    pairs = draws.ravel()[: draws.size // 2 * 2].astype(np.float64).reshape(-1, 2)
+    if (np.hypot(*pairs.T) > 5.65).any():
+        raise NoAnswer("a pair of draws is at TensorFlow's cap")
+    return [draws]
+
+
 @adapter("FoldIn")
 def fold_in(op, seed, data):
     rows = np.broadcast_shapes(seed.shape[:-1], data.shape)
     if np.prod(rows) > 100:
         raise NoAnswer("too many rows to fold one at a time")
     pairs = zip(np.broadcast_to(seed, (*rows, 2)).reshape(-1, 2), np.broadcast_to(data, rows).ravel(), strict=True)
+    if data.dtype == np.int32:
+        raise NoAnswer("int32 data keep more of the seed")
     folded = [tf.random.fold_in(tf.constant(own), tf.constant(item)) for own, item in pairs]
     return [np.array(folded, data.dtype).reshape(*rows, 2)]

@@ -7,8 +7,9 @@ from libc.string cimport memcpy
 
 from numerics.exponential cimport bits_of_double, double_from, line32, log32_normal, log64_normal
 from numerics.halves cimport bits_of, float_from, is_half, round_to_halves
-from abi.kernel cimport FLOAT64, TILE, VECTOR_BYTES, Call, Stream, producer, state
-from numerics.philox cimport advanced, fill_words, given_stream, pick_blocks, uniform_at, uniform_float
+from abi.kernel cimport FLOAT64, TILE, VECTOR_BYTES, Call, producer, state
+from numerics.draws cimport Retry, Seeding, Source, fill_draws, prepare_seeding, source_picks, source_words
+from numerics.philox cimport uniform_at, uniform_float
 
 cdef enum:
     BLOCK_BYTES = 16  # A block of Philox makes as many bytes of draws: four float32 or two float64.
@@ -17,7 +18,7 @@ cdef enum:
     GRAIN = 16 * TILE  # A draw costs about twice what a uniform one does.
 
 cdef struct Normals:
-    Stream stream
+    Seeding seeding
     bint is_truncated
 
 
@@ -51,8 +52,10 @@ cdef inline void sincos64(double angle, double turns, double* sine, double* cosi
     cosine[0] = double_from(bits_of_double(odd if quadrant & 1U else even) ^ ((quadrant + 1U) & 2U) << 62)
 
 
-cdef inline float floored_uniform(uint32_t word) noexcept nogil:
-    return max(uniform_float(word), <float>1e-7)
+cdef inline float positive_uniform(uint32_t word) noexcept nogil:
+    """In place of 0, the word's nine spare bits pick a point in the uniform's first step, so the tail goes on."""
+    cdef float step = 2.0 ** -23
+    return max(uniform_float(word), float_from(bits_of(step) | word >> 9 | 1U << 13) - step)
 
 
 cdef inline float angle_of(float turns) noexcept nogil:
@@ -73,9 +76,9 @@ cdef void box_muller(const uint32_t* words, int64_t blocks, floating* out) noexc
     cdef floating radius, sine, cosine
     for i in range(pairs):
         if floating is float:
-            radii[i], turns[i] = floored_uniform(words[2 * i]), uniform_float(words[2 * i + 1])
+            radii[i], turns[i] = positive_uniform(words[2 * i]), uniform_float(words[2 * i + 1])
         else:
-            radii[i], turns[i] = max(uniform_at(words, 2 * i), 1e-7), uniform_at(words, 2 * i + 1)
+            radii[i], turns[i] = max(uniform_at(words, 2 * i), 2.0 ** -53), uniform_at(words, 2 * i + 1)
     for i in range(pairs):
         if floating is float:
             radii[i] = <float>-2 * log32_normal(radii[i])
@@ -101,21 +104,23 @@ cdef void refine_near_two(const uint32_t* words, int64_t count, float* draws) no
         near |= abs(abs(draws[i]) - <float>2) < margin
     for i in range(count if near else 0):
         if abs(abs(draws[i]) - <float>2) < margin:
-            radius = sqrtf(<float>-2 * <float>log64_normal(floored_uniform(words[i & ~1])))
+            radius = sqrtf(<float>-2 * <float>log64_normal(positive_uniform(words[i & ~1])))
             turns = uniform_float(words[i | 1])
             sincos64(angle_of(turns), turns, &waves[0], &waves[1])
             draws[i] = radius * <float>waves[i & 1]
 
 
-cdef void draw_normals(const Stream* stream, int64_t first, int64_t blocks, floating* out) noexcept nogil:
+cdef void draw_normals(const Source* source, int64_t first, int64_t blocks, floating* out) noexcept nogil:
     cdef uint32_t words[4 * BATCH]
-    fill_words(stream, 4 * first, 4 * blocks, words)
+    source_words(source, 4 * first, 4 * blocks, words)
     box_muller(words, blocks, out)
 
 
-cdef void draw_picked(const Stream* stream, const uint32_t* picks, int blocks, floating* out) noexcept nogil:
+cdef void draw_picked(
+    const Source* source, int64_t first, const uint32_t* picks, int blocks, Retry retry, floating* out
+) noexcept nogil:
     cdef uint32_t words[4 * BATCH]
-    pick_blocks(stream, picks, blocks, words)
+    source_picks(source, first, picks, blocks, retry, words)
     box_muller(words, whole_vectors(blocks), out)
     if floating is float:
         refine_near_two(words, 4 * blocks, out)
@@ -136,36 +141,36 @@ cdef int find_outside(const floating* draws, int groups, uint32_t* found) noexce
     return count
 
 
-cdef void draw_truncated(const Stream* stream, int64_t first, int groups, floating* out) noexcept nogil:
+cdef void draw_truncated(const Source* source, int64_t first, int groups, floating* out) noexcept nogil:
     """Each group, a block's worth of output, keeps the first draws inside (-2, 2) from its own run of blocks."""
-    cdef uint32_t size = BLOCK_BYTES // sizeof(floating), stride = BLOCKS_PER_TRUNCATED * size, have, j
-    cdef Stream rest = advanced(stream, <uint64_t>first * stride)
+    cdef uint32_t size = BLOCK_BYTES // sizeof(floating), have, j
+    cdef Retry retry = Retry(0, BLOCKS_PER_TRUNCATED * size, 0)
     cdef uint32_t picks[BATCH]
     cdef uint32_t filled[BATCH]
     cdef floating draws[4 * BATCH]
     cdef int i, waiting, still, group
     for group in range(groups):
-        picks[group] = group * stride
-    draw_picked(&rest, picks, groups, out)
+        picks[group] = group
+    draw_picked(source, first, picks, groups, retry, out)
     waiting = find_outside(out, groups, picks)
     for i in range(waiting):
         memcpy(draws + i * size, out + picks[i] * size, BLOCK_BYTES)
-        picks[i], filled[i] = picks[i] * stride, 0
+        filled[i] = 0
     while waiting > 0:
         still = 0
         for i in range(waiting):
-            group, have = picks[i] // stride, filled[i]
+            group, have = picks[i], filled[i]
             for j in range(size):
                 # Once the group is full, what is left is written back to where it came from.
                 (out + group * size + have if have < size else draws + i * size + j)[0] = draws[i * size + j]
                 have += abs(draws[i * size + j]) < 2
             picks[still], filled[still] = picks[i], have
             still += have < size
-        waiting, rest = still, advanced(&rest, 1)
-        draw_picked(&rest, picks, waiting, draws)
+        waiting, retry.offset = still, retry.offset + 1
+        draw_picked(source, first, picks, waiting, retry, draws)
 
 
-cdef void draw(const Call* call, int64_t start, int64_t count, floating* out) noexcept nogil:
+cdef void draw_range(const Call* call, const Source* source, int64_t start, int64_t count, floating* out) noexcept nogil:
     """Draws come in whole blocks, so those at the ends of a ragged range pass through a spare tile."""
     cdef const Normals* normals = normals_of(call)
     cdef int64_t size = BLOCK_BYTES // sizeof(floating), skipped, made, blocks
@@ -177,9 +182,9 @@ cdef void draw(const Call* call, int64_t start, int64_t count, floating* out) no
         blocks = whole_vectors((skipped + made + size - 1) // size)
         place = out if made == blocks * size else &spare[0]
         if normals.is_truncated:
-            draw_truncated(&normals.stream, start // size, blocks, place)
+            draw_truncated(source, start // size, blocks, place)
         else:
-            draw_normals(&normals.stream, start // size, blocks, place)
+            draw_normals(source, start // size, blocks, place)
         if place != out:
             memcpy(out, spare + skipped, made * sizeof(floating))
         start, count, out = start + made, count - made, out + made
@@ -189,21 +194,25 @@ cdef inline Normals* normals_of(const Call* call) noexcept nogil:
     return <Normals*>state(call, sizeof(Normals))
 
 
-cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+cdef void draw(Call* call, const Source* source, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef float floats[TILE]
     if is_half(call.outputs[0].dtype):
-        draw(call, start, count, &floats[0])
+        draw_range(call, source, start, count, &floats[0])
         round_to_halves(call.outputs[0].dtype, floats, count, <uint16_t*>out)
     elif call.outputs[0].dtype == FLOAT64:
-        draw(call, start, count, <double*>out)
+        draw_range(call, source, start, count, <double*>out)
     else:
-        draw(call, start, count, <float*>out)
-    return out
+        draw_range(call, source, start, count, <float*>out)
+
+
+cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef int per_block = 2 if call.outputs[0].dtype == FLOAT64 else 4
+    return fill_draws(call, &normals_of(call).seeding, draw, per_block, start, count, out)
 
 
 cdef void prepare_plain(Call* call) noexcept nogil:
-    cdef Normals* normals = normals_of(call)
-    normals.stream, normals.is_truncated = given_stream(call), False
+    prepare_seeding(&normals_of(call).seeding, call, 1)
+    normals_of(call).is_truncated = False
     call.grain = GRAIN
 
 

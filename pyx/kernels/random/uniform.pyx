@@ -1,20 +1,17 @@
 # Uniform integers and floats, and the ops that derive seeds.
 
-from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from numerics.halves cimport round_to_halves
 from abi.kernel cimport (
-    FLOAT16, FLOAT32, FLOAT64, TILE, Call, Dtype, Stream, Tensor, attr, integer_at, kernel, parallel_for, producer,
-    state,
+    FLOAT16, FLOAT32, FLOAT64, TILE, Call, Stream, Tensor, attr, integer_at, kernel, parallel_for, producer, state,
 )
+from numerics.draws cimport Retry, Seeding, Source, fill_draws, prepare_seeding, source_picks, source_words
+from numerics.halves cimport round_to_halves
+from numerics.packing cimport mark_at_least, pack
 from numerics.philox cimport (
-    Lanes, advanced, fill_seeded_blocks, fill_uniform_doubles, fill_words, given_stream, pick_blocks, seeded, spread,
-    times, uniform_float,
+    REDRAW_KEY_STEP, Lanes, fill_seeded_blocks, first_block, seeded, spread, times, uniform_at, uniform_float,
 )
-
-cdef extern from *:
-    const uint64_t REDRAW_KEY_STEP "0x9E3779B97F4A7C15u"  # Far from any key that a user would pick next.
 
 cdef enum:
     FOLDED_ROWS = TILE // 4
@@ -24,51 +21,53 @@ ctypedef fused unsigned_t:
     uint64_t
 
 cdef struct Draws:
-    Stream stream
+    Seeding seeding
     uint64_t lowest
     uint64_t span
     uint64_t reciprocal  # Of the span, in fixed point, rounded down.
-    uint64_t highest_fair  # Raw values up to here hit each remainder equally often.
-    bint redraws
+    uint64_t highest_fair  # Raw values up to here hit each remainder equally often. Higher ones are drawn again.
 
 
 cdef inline Draws* draws_of(const Call* call) noexcept nogil:
     return <Draws*>state(call, sizeof(Draws))
 
 
+cdef inline int draws_per_block(const Call* call) noexcept nogil:
+    return 2 if call.outputs[0].itemsize == 8 else 4
+
+
 cdef void prepare_stream(Call* call) noexcept nogil:
-    draws_of(call).stream = given_stream(call)
+    prepare_seeding(&draws_of(call).seeding, call, 1)
+
+
+cdef void draw_bits(Call* call, const Source* source, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef int64_t width = 2 if call.outputs[0].itemsize == 8 else 1
+    source_words(source, start * width, count * width, <uint32_t*>out)
+
+
+cdef void draw_floats(Call* call, const Source* source, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef uint32_t words[2 * TILE]
+    cdef int unused_bits = 23 - (10 if call.outputs[0].dtype == FLOAT16 else 7)
+    cdef int64_t i
+    draw_bits(call, source, start, count, <char*>words)
+    if call.outputs[0].dtype == FLOAT64:
+        for i in range(count):
+            (<double*>out)[i] = uniform_at(words, i)
+    elif call.outputs[0].dtype == FLOAT32:
+        for i in range(count):
+            (<float*>out)[i] = uniform_float(words[i])
+    else:
+        for i in range(count):
+            (<float*>words)[i] = uniform_float(words[i] << unused_bits)
+        round_to_halves(call.outputs[0].dtype, <float*>words, count, <uint16_t*>out)
 
 
 cdef const char* fill_bits(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
-    cdef int64_t width = call.outputs[0].itemsize // 4
-    fill_words(&draws_of(call).stream, start * width, count * width, <uint32_t*>out)
-    return out
-
-
-cdef void fill_halves(const Stream* stream, int64_t start, int64_t count, Dtype dtype, uint16_t* out) noexcept nogil:
-    cdef uint32_t words[TILE]
-    cdef int unused_bits = 23 - (10 if dtype == FLOAT16 else 7)
-    cdef int64_t i
-    fill_words(stream, start, count, words)
-    for i in range(count):
-        (<float*>words)[i] = uniform_float(words[i] << unused_bits)
-    round_to_halves(dtype, <float*>words, count, out)
+    return fill_draws(call, &draws_of(call).seeding, draw_bits, draws_per_block(call), start, count, out)
 
 
 cdef const char* fill_floats(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
-    cdef const Stream* stream = &draws_of(call).stream
-    cdef Dtype dtype = call.outputs[0].dtype
-    cdef int64_t i
-    if dtype == FLOAT64:
-        fill_uniform_doubles(stream, start, count, <double*>out)
-    elif dtype == FLOAT32:
-        fill_words(stream, start, count, <uint32_t*>out)
-        for i in range(count):
-            (<float*>out)[i] = uniform_float((<uint32_t*>out)[i])
-    else:
-        fill_halves(stream, start, count, dtype, <uint16_t*>out)
-    return out
+    return fill_draws(call, &draws_of(call).seeding, draw_floats, draws_per_block(call), start, count, out)
 
 
 cdef void prepare_integers(Call* call) noexcept nogil:
@@ -80,36 +79,9 @@ cdef void prepare_integers(Call* call) noexcept nogil:
     # An empty output may have an empty range.
     draws.span = max((integer_at(bounds[1], 0) - draws.lowest) & highest, 1U)
     draws.reciprocal = highest // draws.span
-    draws.highest_fair = draws.reciprocal * draws.span - 1
     # A power of two has no bias.
-    draws.redraws = attr(call, "unbiased", False) and draws.span & (draws.span - 1) != 0
-
-
-cdef void redraw_unfair(const Draws* draws, int64_t start, int count, unsigned_t* raw) noexcept nogil:
-    """Each attempt takes the same position under the next key, so that no element depends on another."""
-    cdef uint32_t per_block = 16 // sizeof(unsigned_t), skipped = start % per_block
-    cdef Stream stream = advanced(&draws.stream, start // per_block)
-    cdef unsigned_t highest_fair = draws.highest_fair, highest = 0
-    cdef uint32_t unfair[TILE]
-    cdef uint32_t picks[TILE]
-    cdef uint32_t words[4 * TILE]
-    cdef int i, waiting = 0, still
-    for i in range(count):
-        highest = max(highest, raw[i])
-    for i in range(count if highest > highest_fair else 0):
-        unfair[waiting] = i
-        waiting += raw[i] > highest_fair
-    while waiting > 0:
-        stream.key += REDRAW_KEY_STEP
-        for i in range(waiting):
-            picks[i] = (skipped + unfair[i]) // per_block
-        pick_blocks(&stream, picks, waiting, words)
-        still = 0
-        for i in range(waiting):
-            raw[unfair[i]] = (<unsigned_t*>&words[4 * i])[(skipped + unfair[i]) % per_block]
-            unfair[still] = unfair[i]
-            still += raw[unfair[i]] > highest_fair
-        waiting = still
+    cdef bint redraws = draws.span & (draws.span - 1) != 0 and attr(call, "unbiased", True)
+    draws.highest_fair = draws.reciprocal * draws.span - 1 if redraws else highest
 
 
 cdef inline Lanes multiples_below32(Lanes x, uint32_t span, uint32_t reciprocal) noexcept nogil:
@@ -126,33 +98,82 @@ cdef inline Lanes multiples_below64(Lanes x, uint64_t span, uint64_t reciprocal)
     return (times(x >> 32, reciprocal >> 32) + (middle >> 32) + (carry >> 32)) * spread(span)
 
 
-cdef void bring_into_range(const Draws* draws, int64_t start, int64_t count, unsigned_t* values) noexcept nogil:
-    cdef unsigned_t lowest = draws.lowest, span = draws.span, reciprocal = draws.reciprocal
+cdef bint reduce_to_range(const Draws* draws, const unsigned_t* raw, int64_t count, unsigned_t* out) noexcept nogil:
+    """Returns whether any raw value is unfair. `raw` is a whole tile, as its last vector is read in full."""
+    cdef unsigned_t lowest = draws.lowest, span = draws.span, reciprocal = draws.reciprocal, rest, highest = 0
+    cdef unsigned_t multiples[TILE]
     cdef int64_t i, width = sizeof(Lanes) // sizeof(unsigned_t)
     cdef Lanes x
-    if draws.redraws:
-        redraw_unfair(draws, start, count, values)
-    for i in range(count // width):
-        memcpy(&x, values + i * width, sizeof(Lanes))
+    for i in range((count + width - 1) // width):
+        memcpy(&x, raw + i * width, sizeof(Lanes))
         if unsigned_t is uint32_t:
-            x -= multiples_below32(x, span, reciprocal)
+            x = multiples_below32(x, span, reciprocal)
         else:
-            x -= multiples_below64(x, span, reciprocal)
-        memcpy(values + i * width, &x, sizeof(Lanes))
-    for i in range(count // width * width, count):
-        values[i] %= span
+            x = multiples_below64(x, span, reciprocal)
+        memcpy(multiples + i * width, &x, sizeof(Lanes))
     for i in range(count):
-        # A value that is already below the span wraps in the second candidate, which then loses.
-        values[i] = lowest + min(values[i], <unsigned_t>(values[i] - span))
+        highest, rest = max(highest, raw[i]), raw[i] - multiples[i]
+        # A rest that is already below the span wraps in the second candidate, which then loses.
+        out[i] = lowest + min(rest, <unsigned_t>(rest - span))
+    return highest > draws.highest_fair
+
+
+cdef inline int keep_unfair(const Draws* draws, const unsigned_t* raw, int count, int32_t* places) noexcept nogil:
+    """Over half of all values are fair, so the unfair ones are the highest negative ones when read as signed."""
+    cdef uint64_t marks, bound = draws.highest_fair + 1
+    cdef int64_t first, left, kept = 0
+    for first in range(0, count, 64):
+        left = count - first
+        if unsigned_t is uint32_t:
+            marks = mark_at_least(<const int32_t*>raw + first, left, <int32_t>bound)
+            marks &= ~mark_at_least(<const int32_t*>raw + first, left, <int32_t>0)
+        else:
+            marks = mark_at_least(<const int64_t*>raw + first, left, <int64_t>bound)
+            marks &= ~mark_at_least(<const int64_t*>raw + first, left, <int64_t>0)
+        kept += pack(marks, places + first, left, places + kept)
+    return kept
+
+
+cdef void redraw_unfair(
+    const Draws* draws, const Source* source, int64_t start, int count, unsigned_t* raw, unsigned_t* out
+) noexcept nogil:
+    """Each attempt takes the same position under the next key, so that no element depends on another."""
+    cdef uint32_t per_block = 16 // sizeof(unsigned_t), skipped = start % per_block
+    cdef Retry retry = Retry(0, 1, 0)
+    cdef int32_t places[TILE]
+    cdef uint32_t picks[TILE]
+    cdef uint32_t words[4 * TILE]
+    cdef unsigned_t* values = <unsigned_t*>words
+    cdef bint has_unfair = True
+    cdef int i
+    for i in range(count):
+        places[i] = i
+    while has_unfair:
+        count = keep_unfair(draws, raw, count, places)
+        retry.key_step += REDRAW_KEY_STEP
+        for i in range(count):
+            picks[i] = (skipped + places[i]) // per_block
+        source_picks(source, start // per_block, picks, count, retry, words)
+        for i in range(count):
+            raw[i] = values[i * per_block + (skipped + places[i]) % per_block]
+        has_unfair = reduce_to_range(draws, raw, count, values)
+        for i in range(count):
+            out[places[i]] = values[i]
+
+
+cdef void draw_integers(Call* call, const Source* source, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef const Draws* draws = draws_of(call)
+    cdef uint64_t raw[TILE]
+    draw_bits(call, source, start, count, <char*>raw)
+    if call.outputs[0].itemsize == 4:
+        if reduce_to_range(draws, <uint32_t*>raw, count, <uint32_t*>out):
+            redraw_unfair(draws, source, start, count, <uint32_t*>raw, <uint32_t*>out)
+    elif reduce_to_range(draws, <uint64_t*>raw, count, <uint64_t*>out):
+        redraw_unfair(draws, source, start, count, <uint64_t*>raw, <uint64_t*>out)
 
 
 cdef const char* fill_integers(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
-    fill_bits(call, start, count, out)
-    if call.outputs[0].itemsize == 4:
-        bring_into_range(draws_of(call), start, count, <uint32_t*>out)
-    else:
-        bring_into_range(draws_of(call), start, count, <uint64_t*>out)
-    return out
+    return fill_draws(call, &draws_of(call).seeding, draw_integers, draws_per_block(call), start, count, out)
 
 
 cdef void get_key_counter(Call* call) noexcept nogil:
@@ -161,17 +182,31 @@ cdef void get_key_counter(Call* call) noexcept nogil:
     memcpy(call.outputs[1].data, stream.counter, sizeof(stream.counter))
 
 
+cdef inline void fold(const uint32_t* block, unsigned_t data, unsigned_t* out) noexcept nogil:
+    """Not the block's second word for int32: its first two are also the first seed of a split."""
+    if unsigned_t is uint32_t:
+        out[0], out[1] = block[0], block[2] ^ data
+    else:
+        out[0], out[1] = block[0] | <uint64_t>block[1] << 32, data
+
+
 cdef void fold_rows(const Call* call, int64_t start, int64_t stop, unsigned_t* out) noexcept nogil:
     cdef const Tensor* seeds = call.inputs[0]
-    cdef const Tensor* data = call.inputs[1]
+    cdef const unsigned_t* data = <const unsigned_t*>call.inputs[1].data
     cdef uint32_t blocks[4 * FOLDED_ROWS]
-    cdef int64_t seed_step = seeds.size > 2, data_step = data.size > 1, count, i
+    cdef int64_t data_step = call.inputs[1].size > 1, count, i
+    cdef Stream stream
+    if seeds.size == 2:
+        stream = seeded(seeds, 0)
+        first_block(&stream, blocks)
+        for i in range(start, stop):
+            fold(blocks, data[i], out + 2 * i)
+        return
     while start < stop:
         count = min(stop - start, <int64_t>FOLDED_ROWS)
-        fill_seeded_blocks(seeds, start * seed_step, count if seed_step else 1, 0, blocks)
+        fill_seeded_blocks(seeds, start, count, 0, blocks)
         for i in range(count):
-            out[2 * (start + i)] = (<unsigned_t*>&blocks[4 * i * seed_step])[0]
-            out[2 * (start + i) + 1] = (<const unsigned_t*>data.data)[(start + i) * data_step]
+            fold(blocks + 4 * i, data[(start + i) * data_step], out + 2 * (start + i))
         start += count
 
 
