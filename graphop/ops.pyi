@@ -122,8 +122,8 @@ class FloorMod(Op):
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
 
 class FoldIn(Op):
-    """Derives a new seed from a seed and a number, such as a loop's index, with the bits of `tf.random.fold_in`. With
-    int32 data only 32 bits of the seed survive, so split the seed before a loop and fold the index in last."""
+    """Derives a new seed from a seed and a number, such as a loop's index. The result keeps 64 bits of the seed, and
+    distinct numbers give distinct results. With int64 data it is that of `tf.random.fold_in`."""
 
     def __init__(self) -> None: ...
     def __call__(self, seed: ArrayLike, data: ArrayLike) -> _Array: ...
@@ -483,13 +483,13 @@ class StatelessRandomUniformFullIntV2(Op):
 class StatelessRandomUniformInt(Op):
     """Draws integers from minval up to, but not including, maxval."""
 
-    def __init__(self, *, unbiased: bool = False) -> None: ...
+    def __init__(self, *, unbiased: bool = True) -> None: ...
     def __call__(self, shape: ArrayLike, seed: ArrayLike, minval: ArrayLike, maxval: ArrayLike) -> _Array: ...
 
 class StatelessRandomUniformIntV2(Op):
     """StatelessRandomUniformInt from a key and a counter in place of a seed."""
 
-    def __init__(self, *, unbiased: bool = False) -> None: ...
+    def __init__(self, *, unbiased: bool = True) -> None: ...
     def __call__(
         self,
         shape: ArrayLike,
@@ -515,7 +515,7 @@ class StatelessRandomUniformV2(Op):
 class StatelessShuffle(Op):
     """Permutes a tensor along its first axis."""
 
-    def __init__(self) -> None: ...
+    def __init__(self, *, unbiased: bool = True) -> None: ...
     def __call__(
         self,
         value: ArrayLike,

@@ -55,6 +55,7 @@ raises:
   bad_top_k: "{where} is {found} for row {row}, but it must not be negative; 0 keeps every class"
   bad_top_p: "{where} is {found} for row {row}, but it must be from 0 to 1; 1 keeps every class"
   bad_min_p: "{where} is {found} for row {row}, but it must be from 0 to 1; 0 keeps every class"
+traits: {independent_axes: 1, sliced: [logits, seed]}
 examples:
   - given: {logits: [[3., 2., 1., 0.], [3., 2., 1., 0.]], seed: [1, 2]}
     expect: {y: [[1], [3]]}

@@ -52,6 +52,7 @@ raises:
   too_few_classes: >-
     num_samples is {num_samples}, but only {detail} can be drawn from row {row} of logits, as its other classes have
     probability 0
+traits: {independent_axes: 1, sliced: [logits, seed]}
 examples:
   - given: {logits: [[0., 100., -.inf, 200.]], num_samples: 3, seed: [1, 2]}
     expect: {y: [[3, 1, 0]]}

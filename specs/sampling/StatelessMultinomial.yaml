@@ -42,6 +42,7 @@ raises:
   invalid_logit: row {row} of logits holds NaN or +inf, but a logit must be finite, or -inf to rule its class out
   invalid_weight: row {row} of logits holds a weight that is negative or not finite; for logits, set normalized=false
   nothing_to_draw: every class in row {row} of logits has probability 0; leave at least one unmasked
+traits: {independent_axes: 1, sliced: [logits, seed]}
 examples:
   - given: {logits: [[0., 1., 2., 3.], [3., 2., 1., 0.]], num_samples: 5, seed: [1, 2]}
     expect: {y: [[3, 3, 2, 3, 3], [0, 1, 0, 1, 1]]}

@@ -170,7 +170,7 @@ cdef void draw_truncated(const Source* source, int64_t first, int groups, floati
         draw_picked(source, first, picks, waiting, retry, draws)
 
 
-cdef void draw_range(const Call* call, const Source* source, int64_t start, int64_t count, floating* out) noexcept nogil:
+cdef void draw_range(Call* call, const Source* source, int64_t start, int64_t count, floating* out) noexcept nogil:
     """Draws come in whole blocks, so those at the ends of a ragged range pass through a spare tile."""
     cdef const Normals* normals = normals_of(call)
     cdef int64_t size = BLOCK_BYTES // sizeof(floating), skipped, made, blocks

@@ -96,7 +96,7 @@ cdef void draw_distinct_rows(void* context, int64_t start, int64_t stop, int wor
     cdef Row row
     for index in range(start, stop):
         start_row(&row, job, index)
-        row.first_uniform = index * job.classes if job.row_seeds == NULL else 0
+        row.first_uniform = (job.call.first_row + index) * job.classes if job.row_seeds == NULL else 0
         furnish(&row, <char*>(keys + 2 * plan.capacity))
         if together > 1:
             place = (index - start) % together

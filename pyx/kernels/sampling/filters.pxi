@@ -31,11 +31,11 @@ cdef inline bint read_setting(
     cdef const Tensor* setting = job.call.inputs[<int>port]
     if setting == NULL:
         return True
-    cdef int64_t position = index * setting.rank
+    cdef int64_t position = (job.call.first_row + index) * setting.rank  # A region passes the settings whole.
     value[0] = integer_at(setting, position) if port == TOP_K else (<const double*>setting.data)[position]
     if 0 <= value[0] <= most:
         return True
-    if position == index:  # Only the first row reports a scalar, so that no two faults share a position.
+    if setting.rank > 0 or index == 0:  # Only the first row reports a scalar, so that no two faults share a position.
         fail(job.call, code, port, position, setting.rank)
     return False
 

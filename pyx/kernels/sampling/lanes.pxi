@@ -137,7 +137,7 @@ cdef inline void fill_lane_uniforms(const Job* job, int64_t first_row, int64_t r
     cdef uint32_t* pair
     cdef int64_t sample, lane
     if job.row_seeds == NULL:
-        fill_uniform_doubles(&job.stream, first_row * job.samples, rows * job.samples, uniforms)
+        fill_uniform_doubles(&job.stream, (job.call.first_row + first_row) * job.samples, rows * job.samples, uniforms)
         return
     for sample in range(job.samples):
         if sample % 2 == 0:

@@ -79,7 +79,7 @@ cdef inline void start_row(Row* row, const Job* job, int64_t index) noexcept nog
     row.start = index if job.is_transposed else (index - job.first_row) * job.classes
     row.stride = job.rows if job.is_transposed else 1
     row.stream = job.stream if job.row_seeds == NULL else seeded(job.row_seeds, index)
-    row.first_uniform = index * job.samples if job.row_seeds == NULL else 0
+    row.first_uniform = (job.call.first_row + index) * job.samples if job.row_seeds == NULL else 0
 
 
 cdef inline int64_t aligned(int64_t size) noexcept nogil:
