@@ -1,5 +1,6 @@
 import json
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from textwrap import dedent
 from typing import NamedTuple
@@ -67,3 +68,10 @@ def findings(cli):
         return found
 
     return findings
+
+
+@pytest.fixture
+def no_child(monkeypatch):
+    """Runs trials in this process, to save the start of an interpreter where isolation is not what is tested."""
+    monkeypatch.setattr("graphop.tools.trials.in_child", lambda work: work())
+    monkeypatch.setattr("graphop.tools.trials.time_limit", nullcontext)

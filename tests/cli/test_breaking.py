@@ -167,7 +167,7 @@ def git(*arguments):
 
 
 @pytest.fixture
-def repository(write, monkeypatch):
+def repository(write, monkeypatch, no_child):
     for name in [name for name in os.environ if name.startswith("GIT_")]:
         monkeypatch.delenv(name)  # Under a git hook, these would point at the real repository.
     write("specs/Pool.yaml", SPEC)

@@ -82,14 +82,14 @@ def test_one_run_reports_everything(findings, write):
     ]
 
 
-def test_a_faulty_spec_has_no_echoes(findings, write):
+def test_a_faulty_spec_has_no_echoes(findings, write, no_child):
     write("specs/Double.yaml", DOUBLE.replace("x: float32", "x: flaot32"))
     write("graph.yaml", USES_DOUBLE)
     write("kernels.py", kernels("return x * 2").replace("'specs'", "__file__[:-10] + 'specs'"))
     assert findings(".", "--kernels", "kernels.py") == [("specs/Double.yaml", 3, "unknown_dtype")]
 
 
-def test_other_yaml_is_passed_over(findings, write):
+def test_other_yaml_is_passed_over(findings, write, no_child):
     write("Double.yaml", DOUBLE)
     write("mkdocs.yml", "emoji: !!python/name:material.emoji\n")
     write("chart.yaml", "{{ if .Values }}\nname: [\n")
@@ -115,7 +115,7 @@ def test_no_document_beside_a_spec_is_passed_over(findings, write):
     assert findings(".") == [("a.yaml", 3, "missing_key")]
 
 
-def test_a_module_may_have_both_forms(findings, write):
+def test_a_module_may_have_both_forms(findings, write, no_child):
     write("specs/Double.yaml", DOUBLE)
     source = """
         import graphop
@@ -142,7 +142,7 @@ def test_nothing_to_check_is_a_failure(findings, write):
     ]
 
 
-def test_a_copy_of_a_built_in_spec_does_not_borrow_its_kernel(findings):
+def test_a_copy_of_a_built_in_spec_does_not_borrow_its_kernel(findings, no_child):
     shutil.copy(ROOT / "specs/scatter/Bincount.yaml", ".")
     found = findings(".")
     assert found == []
@@ -186,13 +186,13 @@ def test_specs_serve_the_graphs_that_are_checked_with_them(findings, write):
         ("given: {}, fails: shape_mismatch", "should fail with shape_mismatch, but fails with missing_input"),
     ],
 )
-def test_examples_are_compared(findings, write, example, message):
+def test_examples_are_compared(findings, write, example, message, no_child):
     write("specs/Double.yaml", DOUBLE.partition("- given")[0] + f"- {{{example}}}")
     messages = findings("specs", "--kernels", write("kernels.py", kernels("return x * 2"))).messages
     assert [message in each for each in messages] == [True] * bool(message), messages
 
 
-def test_integers_must_match_exactly(findings, write):
+def test_integers_must_match_exactly(findings, write, no_child):
     graph = "graph: g\nnodes: {y: 9007199254740993}\noutputs: [y]\nexamples: [{expect: {y: %s}, tolerance: 1}]"
     assert findings(write("g.yaml", graph % "9007199254740993")) == []
     assert findings(write("g.yaml", graph % "9007199254740992.")) == [("g.yaml", 4, "example_failed")]
@@ -214,6 +214,21 @@ def test_a_failing_kernel_is_a_finding(findings, write, body, line, code, messag
     assert found == [("specs/Double.yaml", line, code)]
     assert message in found.messages[0]
     assert found.summary["examples_not_run"] == 0
+
+
+def test_a_kernel_may_wait_for_threads_that_its_module_started(findings, write):
+    """As those of JAX, TensorFlow and PyTorch do."""
+    write("specs/Double.yaml", DOUBLE)
+    start = "import concurrent.futures as f\npool = f.ThreadPoolExecutor(1)\npool.submit(int).result()\n"
+    found = findings(
+        "specs", "--kernels", write("kernels.py", start + kernels("return pool.submit(abs, x * 2).result()"))
+    )
+    assert (found, found.summary["examples_run"]) == ([], 1)
+
+
+def test_a_module_that_ends_its_process_is_a_finding(findings, write):
+    found = findings(write("Double.yaml", DOUBLE), "--kernels", write("kernels.py", "import os; os._exit(3)"))
+    assert found.messages == ["loading the kernels ended the process (exit code 3)"]
 
 
 def test_an_endless_example_is_stopped(findings, write):
@@ -253,7 +268,7 @@ def test_an_endless_example_is_stopped(findings, write):
         ("kernels.py", "def register(library): library.kernel('Doubel')(abs)", "there is no op Doubel"),
     ],
 )
-def test_a_bad_kernels_module_is_a_finding(findings, write, name, source, message):
+def test_a_bad_kernels_module_is_a_finding(findings, write, name, source, message, no_child):
     if source is not None:
         write(name, source)
     (found,) = findings(write("Double.yaml", DOUBLE), "--kernels", name).messages
@@ -282,7 +297,7 @@ def test_text_cannot_steer_a_terminal_or_a_runner(cli, write):
     assert not any(line.lstrip().startswith("::") for line in out.splitlines())
 
 
-def test_sarif_keeps_the_rules_of_its_schema(cli, write):
+def test_sarif_keeps_the_rules_of_its_schema(cli, write, no_child):
     """The rules of SARIF 2.1.0 for each kind of object that graphop writes."""
     write(AWKWARD_NAME, AWKWARD)
     log = json.loads(cli("validate", ".", "--format", "sarif", "--kernels", "absent").out)

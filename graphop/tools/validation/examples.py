@@ -15,13 +15,13 @@ from graphop.spec.model import Example, Port, Spec
 from graphop.tools.kernel_modules import failure_location
 
 # Takes an example's inputs and attrs, and gives the outputs by name.
-Subject = Callable[[dict[str, Any], dict[str, Any]], Mapping[str, Any]]
+Runner = Callable[[dict[str, Any], dict[str, Any]], Mapping[str, Any]]
 _TOLERANCES = {"float16": 2**-10, "bfloat16": 2**-7}
 _USUAL_TOLERANCE = 1e-6
 _MEND = "mend the example or the code that it runs"
 
 
-def run_example(spec: Spec, example: Example, subject: Subject) -> list[Diagnostic] | None:
+def run_example(spec: Spec, example: Example, runner: Runner) -> list[Diagnostic] | None:
     """Its findings, or None if it needs a kernel that there is not."""
 
     def finding(code: str, message: str, fix: str = _MEND) -> Diagnostic:
@@ -33,7 +33,7 @@ def run_example(spec: Spec, example: Example, subject: Subject) -> list[Diagnost
     except Problem as problem:
         return [finding("bad_example", problem.message, problem.fix)]
     try:
-        results = subject(inputs, {name: value for name, value in example.given.items() if name in spec.attrs})
+        results = runner(inputs, {name: value for name, value in example.given.items() if name in spec.attrs})
     except FileError as error:
         return error.diagnostics
     except GraphopError as error:

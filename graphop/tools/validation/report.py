@@ -9,16 +9,16 @@ from typing import Any
 from graphop.api.graph import Graph, load
 from graphop.api.library import Library, is_built_in, read_sources
 from graphop.base import limits
-from graphop.base.errors import Diagnostic, FileError, Location
+from graphop.base.errors import Diagnostic, FileError, GraphopError, Location
 from graphop.base.files import real_path
 from graphop.base.forks import collector_paused
-from graphop.spec.model import Example, Spec, python_name
+from graphop.spec.model import Spec, python_name
 from graphop.text.documents import read_documents, yaml_files
 from graphop.tools.kernel_modules import assemble_library
+from graphop.tools.trials import Subject, Trial, run_trials
 from graphop.tools.validation.declarations import Declaration, declarations_in
-from graphop.tools.validation.examples import Subject, run_example
+from graphop.tools.validation.examples import run_example
 from graphop.tools.validation.history import changes_since
-from graphop.tools.validation.isolation import Died, run_isolated
 
 _WHAT_WE_READ = "a spec has the key `op`, and a graph the key `graph`"
 
@@ -38,13 +38,6 @@ class Report:
     counts: Counts = field(default_factory=Counts)
 
 
-@dataclass
-class _Trial:
-    spec: Spec
-    example: Example
-    subject: Subject
-
-
 def validate(
     paths: Sequence[Path],
     *,
@@ -60,9 +53,14 @@ def validate(
         if against is not None:
             report.findings += changes_since(against, paths, declarations)
     own = [each.spec for each in declarations if each.kind == "spec" and each.spec]
-    library = assemble_library([*own, *read_sources(specs, report.findings)], kernels, report.findings)
-    trials = [*_op_trials(own, library, report), *_graph_trials(declarations, library, report)]
-    _run(trials, timeout, report)
+    graphs = list(dict.fromkeys(each.path for each in declarations if each.kind == "graph"))
+    plan = partial(_trials, own, graphs, specs, kernels)
+    if kernels or graphs or specs or any(spec.examples for spec in own):
+        outcome = run_trials(plan, timeout, "example")
+        report.findings += outcome.findings
+        report.counts.examples_run, report.counts.examples_not_run = outcome.run, outcome.not_run
+    else:
+        plan(report.findings)  # No code will run, so a child process would only cost time.
     report.findings = _tidied(report.findings, declarations)
     return report
 
@@ -90,64 +88,38 @@ def _nothing_in(path: Path) -> list[Diagnostic]:
     return faults or [nothing]
 
 
-def _op_trials(specs: list[Spec], library: Library, report: Report) -> Iterator[_Trial]:
-    for spec in filter(lambda spec: spec.examples, specs):
-        # Any other spec of a built-in's name is among the library's own, and so gets no built-in kernel.
-        own = library.specs.own.get(spec.name)
-        if (is_built_in(spec) if own is None else own is spec) and library.kernel_of(spec.name) is not None:
-            yield from (_Trial(spec, example, partial(_call_op, library, spec)) for example in spec.examples)
+def _trials(
+    own: list[Spec], graphs: list[str], specs: Sequence[str], kernels: Sequence[str], findings: list[Diagnostic]
+) -> list[Trial]:
+    library = assemble_library([*own, *read_sources(specs, findings)], kernels, findings)
+    runners = [(spec, partial(_call_op, library, spec)) for spec in own]
+    for path in graphs:
+        try:
+            graph = load(path, library=library)
+        except FileError as error:
+            findings += error.diagnostics
         else:
-            report.counts.examples_not_run += len(spec.examples)
+            runners.append((graph.spec, partial(_run_graph, graph)))
+    return [
+        Trial(Subject(spec.name, spec.location), example.location, partial(run_example, spec, example, runner))
+        for spec, runner in runners
+        for example in spec.examples
+    ]
 
 
 def _call_op(library: Library, spec: Spec, inputs: dict[str, Any], attrs: dict[str, Any]) -> dict[str, Any]:
+    # Any other spec of a built-in's name is among the library's own, and so gets no built-in kernel.
+    own = library.specs.own.get(spec.name)
+    if not (is_built_in(spec) if own is None else own is spec) or library.kernel_of(spec.name) is None:
+        raise GraphopError("the op has no kernel", "no_kernel")
     op = library.op_class(spec.name)(**{python_name(name): value for name, value in attrs.items()})
     results = op(**inputs)
     return dict(zip(spec.outputs, [results] if len(spec.outputs) == 1 else results, strict=True))
 
 
-def _graph_trials(declarations: list[Declaration], library: Library, report: Report) -> Iterator[_Trial]:
-    for path in dict.fromkeys(each.path for each in declarations if each.kind == "graph"):
-        try:
-            graph = load(path, library=library)
-        except FileError as error:
-            report.findings += error.diagnostics
-        else:
-            spec = graph.spec
-            yield from (_Trial(spec, example, partial(_run_graph, graph)) for example in spec.examples)
-
-
 def _run_graph(graph: Graph, inputs: dict[str, Any], _: dict[str, Any]) -> dict[str, Any]:
     graph.reset()
     return graph.run(inputs)
-
-
-def _run(trials: list[_Trial], timeout: float, report: Report) -> None:
-    while trials:
-        done = 0
-        try:
-            for findings in run_isolated([partial(run_example, t.spec, t.example, t.subject) for t in trials], timeout):
-                done += 1
-                report.counts.examples_run += findings is not None
-                report.counts.examples_not_run += findings is None
-                report.findings += findings or []
-            return
-        except Died as death:
-            report.findings.append(_death_finding(trials[done], death, timeout))
-        # The other examples of the same op or graph would most likely each take as long to fail.
-        remaining = [trial for trial in trials[done:] if trial.spec is not trials[done].spec]
-        report.counts.examples_run += 1
-        report.counts.examples_not_run += len(trials) - done - len(remaining) - 1
-        trials = remaining
-
-
-def _death_finding(trial: _Trial, death: Died, timeout: float) -> Diagnostic:
-    name, place = trial.spec.name, trial.example.location
-    if death.is_timeout:
-        message = f"{name}: the example is past the time limit of {timeout:g} seconds"
-        return Diagnostic("limit_exceeded", message, place, "make it smaller, or raise --timeout")
-    fix = "check the kernel's bounds and its use of memory"
-    return Diagnostic("kernel_failed", f"{name}: the example ended its process ({death})", place, fix)
 
 
 def _tidied(findings: list[Diagnostic], declarations: list[Declaration]) -> list[Diagnostic]:
