@@ -43,6 +43,12 @@ class Bincount(Op):
     def __init__(self) -> None: ...
     def __call__(self, arr: ArrayLike, size: ArrayLike, weights: ArrayLike | None = None) -> _Array: ...
 
+class BroadcastTo(Op):
+    """Broadcasts a tensor to a shape, as NumPy does."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, input: ArrayLike, shape: ArrayLike) -> _Array: ...
+
 class Cast(Op):
     """Converts to another dtype. To an integer it truncates, and never wraps. To a float it rounds to nearest, and may
     overflow to inf; as in TensorFlow, a 16-bit float is reached through float32. To bool, all but zero is true."""
@@ -151,6 +157,12 @@ class GreaterEqual(Op):
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class Identity(Op):
+    """Gives its input."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, input: ArrayLike) -> _Array: ...
 
 class Less(Op):
     """Compares, as `x < y` does in a graph. With a NaN the result is false."""
@@ -291,6 +303,18 @@ class OneHot(Op):
     def __init__(self, *, axis: int = -1) -> None: ...
     def __call__(self, indices: ArrayLike, depth: ArrayLike, on_value: ArrayLike, off_value: ArrayLike) -> _Array: ...
 
+class Pack(Op):
+    """Stacks tensors along a new axis."""
+
+    def __init__(self, *, axis: int = 0) -> None: ...
+    def __call__(self, values: Sequence[ArrayLike]) -> _Array: ...
+
+class Pad(Op):
+    """Surrounds a tensor with zeros."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, input: ArrayLike, paddings: ArrayLike) -> _Array: ...
+
 class Pow(Op):
     """Raises `x` to the power `y`. Integers wrap. Floats are within 1 ulp (2 for float64), with the special cases of
     C's `pow`; squares and square roots are correctly rounded."""
@@ -322,6 +346,18 @@ class Reshape(Op):
 
     def __init__(self) -> None: ...
     def __call__(self, tensor: ArrayLike, shape: ArrayLike) -> _Array: ...
+
+class ReverseV2(Op):
+    """Reverses the order of the elements along some axes."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, tensor: ArrayLike, axis: ArrayLike) -> _Array: ...
+
+class Roll(Op):
+    """Shifts elements along axes, and brings those that leave at one end in at the other."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, input: ArrayLike, shift: ArrayLike, axis: ArrayLike) -> _Array: ...
 
 class SampleLogits(Op):
     """Draws one class from each row of logits, after temperature, top-k, top-p and min-p, in that order.  The result is
@@ -371,6 +407,12 @@ class Sigmoid(Op):
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike) -> _Array: ...
+
+class Size(Op):
+    """Counts a tensor's elements."""
+
+    def __init__(self, *, out_type: _Dtype = ...) -> None: ...
+    def __call__(self, input: ArrayLike) -> _Array: ...
 
 class Slice(Op):
     """Cuts a block out of a tensor."""
@@ -542,6 +584,21 @@ class StatelessTruncatedNormalV2(Op):
         alg: ArrayLike | None = None,
     ) -> _Array: ...
 
+class StridedSlice(Op):
+    """Indexes as NumPy does with slices, integers, `...` and `None`, and reads only the elements that it keeps. Entry i
+    of the index is `begin[i]:end[i]:strides[i]`, unless bit i of a mask says otherwise."""
+
+    def __init__(
+        self,
+        *,
+        begin_mask: int = 0,
+        end_mask: int = 0,
+        ellipsis_mask: int = 0,
+        new_axis_mask: int = 0,
+        shrink_axis_mask: int = 0,
+    ) -> None: ...
+    def __call__(self, input: ArrayLike, begin: ArrayLike, end: ArrayLike, strides: ArrayLike) -> _Array: ...
+
 class Sub(Op):
     """Subtracts, as `x - y` does in a graph. Integers wrap."""
 
@@ -592,6 +649,12 @@ class TensorScatterUpdate(Op):
 
     def __init__(self, *, bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = ...) -> None: ...
     def __call__(self, tensor: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> _Array: ...
+
+class Tile(Op):
+    """Repeats a whole tensor along each axis."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, input: ArrayLike, multiples: ArrayLike) -> _Array: ...
 
 class _TopKV2Results(NamedTuple):
     values: _Array
@@ -651,3 +714,9 @@ class UpperBound(Op):
 
     def __init__(self, *, out_type: _Dtype = ...) -> None: ...
     def __call__(self, sorted_inputs: ArrayLike, values: ArrayLike) -> _Array: ...
+
+class ZerosLike(Op):
+    """Makes a tensor of zeros, with the shape and dtype of another."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...

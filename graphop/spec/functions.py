@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from graphop.base import dtypes, limits
 from graphop.base.errors import Problem
-from graphop.spec import symbols
+from graphop.spec import slicing, symbols
 from graphop.spec.symbols import Scalar, Size, Symbol, Value, apply, choose, equal
 
 Show = Callable[[Any], str]  # Writes a scalar, a list or a tensor with as much as is known by then.
@@ -124,6 +124,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "broadcast": broadcast,
     "axes": axes,
     "reduced": reduced,
+    "sliced": slicing.sliced,
+    "unsliced": slicing.unsliced,
+    "leading": slicing.leading,
     "rounded": rounded,
     "holds": lambda context, dtype, count: apply("<=", context.plain(count), dtypes.largest_integer(dtype)),
 }

@@ -25,6 +25,9 @@ require:
   other_sizes_match:
     check: all([reduced(shape(v), axis, true) == reduced(shape(values[0]), axis, true) for v in values])
     message: the tensors must have the same size on every axis but {axis}
+traits:
+  independent_axes: axis % ndim(values[0])
+  sliced: [values]
 examples:
   - given: {values: [[[1], [2]], [[3, 4], [5, 6]]], axis: -1}
     expect: {y: [[1, 3, 4], [2, 5, 6]]}

@@ -11,9 +11,20 @@ inputs:
   axis:
     type: I | I[1]
     doc: The new axis's place in the result, so -1 appends it.
+let:
+  rank: len(dims) + 1
+  place: flat(axis)[0] % rank
 outputs:
-  y: T[*dims[:axes(axis, len(dims) + 1)[0]], 1, *dims[axes(axis, len(dims) + 1)[0]:]]
-traits: {keeps_values: true}
+  # Each size chooses for itself, so that one plan serves every axis.
+  y: T[*[[*dims, 1][a] if a < place else 1 if a == place else [1, *dims][a] for a in range(rank)]]
+require:
+  bad_axis:
+    check: -rank <= flat(axis)[0] < rank
+    message: axis {axis} is out of range for the rank of the result
+traits:
+  keeps_values: true
+  independent_axes: place
+  sliced: [input]
 examples:
   - given: {input: [1, 2], axis: 0}
     expect: {y: [[1, 2]]}

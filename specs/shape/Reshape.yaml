@@ -29,7 +29,10 @@ require:
   same_size:
     check: prod(dims) % -prod(shape) == 0 if prod(shape) < 0 else prod(dims) == prod(shape)
     message: a tensor of shape {dims} cannot take the shape {shape}, since the number of elements would change
-traits: {keeps_values: true}
+traits:
+  keeps_values: true
+  independent_axes: leading([shape[a] == dims[a] for a in range(min(rank, len(dims)))])
+  sliced: [tensor]
 examples:
   - given: {tensor: [1, 2, 3, 4, 5, 6], shape: [2, -1]}
     expect: {y: [[1, 2, 3], [4, 5, 6]]}

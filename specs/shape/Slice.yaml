@@ -26,6 +26,9 @@ require:
   size_in_range:
     check: all([-1 <= size[a] <= dims[a] - begin[a] for a in range(rank)])
     message: the block must end inside input; a size of -1 takes all that remains
+traits:
+  independent_axes: leading([begin[a] == 0 and size[a] in [-1, dims[a]] for a in range(rank)])
+  sliced: [input]
 examples:
   - given: {input: [[1, 2, 3], [4, 5, 6]], begin: [0, 1], size: [-1, 1]}
     expect: {y: [[2], [5]]}

@@ -18,7 +18,10 @@ require:
   size_is_one:
     check: all([dims[a] == 1 for a in axes(axis, len(dims))])
     message: only axes of size 1 can be removed; Slice or GatherV2 picks from a longer one
-traits: {keeps_values: true}
+traits:
+  keeps_values: true
+  independent_axes: min(axes(axis, len(dims))) if len(axis) > 0 else 0
+  sliced: [input]
 examples:
   - given: {input: [[[1], [2]]]}
     expect: {y: [1, 2]}

@@ -17,6 +17,9 @@ require:
   perm_has_every_axis:
     check: len(axes(perm, len(dims))) == len(dims)
     message: perm must name each axis of x once
+traits:
+  independent_axes: leading([perm[a] % rank == a for a in range(rank)])
+  sliced: [x]
 examples:
   - given: {x: [[1, 2, 3], [4, 5, 6]], perm: [1, 0]}
     expect: {y: [[1, 4], [2, 5], [3, 6]]}

@@ -57,6 +57,14 @@ def test_cholesky_names_the_first_matrix_that_has_no_factor(bad):
         ops.Cholesky()(matrices)
 
 
+@pytest.mark.parametrize("shape", [(200, 3, 3), (90, 90)])
+def test_a_cholesky_factor_multiplies_back(shape):
+    a = np.random.default_rng(0).standard_normal(shape)
+    factor = ops.Cholesky()(np.tril(a @ a.mT))
+    np.testing.assert_array_equal(factor, np.tril(factor))
+    np.testing.assert_allclose(factor @ factor.mT, a @ a.mT, atol=1e-11)
+
+
 def test_solving_broadcasts_and_names_a_singular_matrix():
     rng = np.random.default_rng(0)
     matrices, rhs = rng.standard_normal((3, 4, 4)), rng.standard_normal((5, 1, 4, 2))

@@ -2,6 +2,11 @@ import itertools
 
 import numpy as np
 import pytest
+from graph_text import build
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, basic_indices
+from oracles.shape import encode_index
 
 import graphop
 from graphop import ops
@@ -41,6 +46,36 @@ def test_every_transposition(dims, dtype):
 def test_transpose_at_the_highest_rank():
     x = np.arange(2**12).reshape([2] * 12 + [1] * 52)
     assert ops.Transpose()(x, np.arange(64)[::-1]).tobytes() == x.T.copy().tobytes()
+
+
+def index_with_op(x, index):
+    bounds, masks = encode_index(index if isinstance(index, tuple) else (index,))
+    return ops.StridedSlice(**masks)(x, *bounds)
+
+
+@settings(max_examples=150)
+@given(st.data(), array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=5))
+def test_strided_slices_are_numpys(data, shape):
+    x, index = np.arange(np.prod(shape)).reshape(shape), data.draw(basic_indices(shape, allow_newaxis=True))
+    np.testing.assert_array_equal(index_with_op(x, index), x[index], strict=True)
+
+
+def test_every_slice_of_a_short_vector():
+    bounds = [None, -(2**63), *range(-4, 5), 2**63 - 1]
+    for n, *cut in itertools.product([0, 3], bounds, bounds, [-(2**63), -2, -1, 1, 2, 2**63 - 1]):
+        assert index_with_op(np.arange(n), slice(*cut)).tolist() == list(range(n))[slice(*cut)]
+
+
+def test_sizes_stay_symbolic_through_a_slice():
+    after, before = "StridedSlice(x, [1], [0], [1], end_mask=1)", "StridedSlice(x, [0], [-1], [1])"
+    graph = build("x: int32[n, 3]", f"y: {after} - {before}")
+    for n in range(4):
+        x = np.arange(3 * n, dtype=np.int32).reshape(n, 3) ** 2
+        np.testing.assert_array_equal(graph(x)["y"], np.diff(x, axis=0))
+    with pytest.raises(graphop.GraphError, match="index 3 is out of range for axis 1, of size 3"):
+        build(
+            "x: int32[n, 3]", f"y: StridedSlice({after}, [0, 3], [0, 0], [1, 1], ellipsis_mask=1, shrink_axis_mask=2)"
+        )
 
 
 def test_runs_of_every_short_length_are_sliced_and_joined():
@@ -83,6 +118,14 @@ def test_an_integer_range_is_exact_at_the_ends_of_its_dtype():
         ("ConcatV2", [[], 0]),
         ("ConcatV2", [[np.zeros(2), np.zeros((2, 1))], 0]),
         ("ConcatV2", [[np.zeros(2), np.zeros(2, np.float32)], 0]),
+        ("StridedSlice", [[1, 2], [0, 0], [1, 1], [1, 1]]),
+        ("Pack", [[]]),
+        ("Tile", [[1, 2], [2**62]]),
+        ("Tile", [[1, 2], [1, 1]]),
+        ("BroadcastTo", [[[1]], [1]]),
+        ("Pad", [[1], [[2**63 - 1, 2**63 - 1]]]),
+        ("Roll", [1, 1, 0]),
+        ("Roll", [[1], [1, 1], 0]),
         ("Shape", [np.zeros((0, 2**31))]),
     ],
 )

@@ -2,8 +2,9 @@
 
 import ml_dtypes
 import numpy as np
+from numpy.linalg import _umath_linalg
 
-from . import oracle, same_bits
+from . import Rejected, oracle, same_bits
 from .shape import random_shape
 
 HALVES = [np.float16, ml_dtypes.bfloat16]
@@ -40,7 +41,12 @@ def same_values(found, expected):
 def batch_matmul(x, y, adj_x=False, adj_y=False):
     wide = np.float32 if x.dtype in HALVES else x.dtype
     left, right = x.astype(wide), y.astype(wide)
-    return ((left.mT if adj_x else left) @ (right.mT if adj_y else right)).astype(x.dtype)
+    left, right = left.mT if adj_x else left, right.mT if adj_y else right
+    product = (left @ right).astype(x.dtype)
+    may_overflow = x.dtype.kind == "i" and (abs(left.astype(float)) @ abs(right.astype(float)) > 2**30).any()
+    if may_overflow and (left.astype(object) @ right.astype(object) != product).any():
+        raise Rejected("overflow")
+    return product
 
 
 def matmul_call(rng, size):
@@ -66,13 +72,16 @@ def close(found, expected):
     )
 
 
-@oracle("Cholesky", lambda rng, size: ([well_conditioned(rng, size)], {}), close, close)
+# NumPy's own loops, without np.linalg's widening to float64: no other model fails on just the same matrices.
+# tests/kernels/test_matmul.py multiplies the results back.
+
+
+@oracle("Cholesky", lambda rng, size: ([well_conditioned(rng, size)], {}), tensorflow=close)
 def cholesky(matrix):
-    factor = np.tril(matrix).astype(np.float64)
-    for j in range(matrix.shape[-1]):
-        factor[..., j:, j] -= np.einsum("...ik,...k", factor[..., j:, :j], factor[..., j, :j])
-        factor[..., j:, j] /= np.sqrt(factor[..., j, j, None])
-    return factor.astype(matrix.dtype)
+    factor = _umath_linalg.cholesky_lo(matrix)
+    if not np.isfinite(factor).all():
+        raise Rejected("not_positive_definite")
+    return factor
 
 
 def solve_call(rng, size):
@@ -81,13 +90,13 @@ def solve_call(rng, size):
     return [matrix, rhs], {"adjoint": bool(rng.integers(2))}
 
 
-@oracle("MatrixSolve", solve_call, close, close)
+def is_finite(matrices):
+    return np.isfinite(matrices).all((-2, -1))
+
+
+@oracle("MatrixSolve", solve_call, tensorflow=close)
 def solve(matrix, rhs, adjoint=False):
-    """Gauss-Jordan elimination, for which these matrices need no pivoting."""
-    n = matrix.shape[-1]
-    rows = np.concatenate([matrix.mT if adjoint else matrix, rhs], -1, dtype=np.float64)
-    for j in range(n):
-        pivot = rows[..., j, None, :] / rows[..., j, j, None, None]
-        rows -= rows[..., j, None] * pivot
-        rows[..., j, None, :] = pivot
-    return rows[..., n:].astype(matrix.dtype)
+    solution = _umath_linalg.solve(matrix.mT if adjoint else matrix, rhs)
+    if (is_finite(matrix) & is_finite(rhs) & ~is_finite(solution)).any():
+        raise Rejected("singular_matrix")
+    return solution

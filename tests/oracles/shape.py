@@ -139,3 +139,123 @@ def count_up(start, limit, delta):
     is_float = start.dtype.kind == "f"
     count = math.ceil((limit - start) / delta) if is_float else len(range(int(start), int(limit), int(delta)))
     return start + np.arange(count).astype(start.dtype) * delta
+
+
+def one_tensor(rng, size):
+    return [random_tensor(rng, random_shape(rng, size))], {}
+
+
+oracle("Identity", one_tensor)(np.copy)
+oracle("ZerosLike", one_tensor)(np.zeros_like)
+
+
+@oracle("Size", shape_call)
+def size_of(x, out_type="int32"):
+    return np.array(x.size, out_type)
+
+
+MASKS = ["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"]
+
+
+def encode_index(index):
+    """StridedSlice's begin, end and strides, and its masks, for one of NumPy's basic indices."""
+    bounds, masks = [], dict.fromkeys(MASKS, 0)
+    for place, entry in enumerate(index):
+        cut = entry if isinstance(entry, slice) else slice(entry if isinstance(entry, int) else 0, 0)
+        bounds.append([cut.start or 0, cut.stop or 0, cut.step or 1])
+        flags = cut.start is None, cut.stop is None, entry is ..., entry is None, isinstance(entry, int)
+        for name, flag in zip(MASKS, flags, strict=True):
+            masks[name] |= flag << place
+    return np.array(bounds, np.int64).reshape(-1, 3).T, masks
+
+
+def strided_slice_call(rng, size):
+    def entry(n):
+        if n and rng.random() < 0.2:
+            return int(rng.integers(-n, n))
+        start, stop = (int(rng.integers(-n - 2, n + 3)) if rng.random() < 0.25 else None for _ in range(2))
+        return slice(start, stop, int(rng.choice([1, 1, 1, -1, -1, 2, -2, 3, 7])))
+
+    x = random_tensor(rng, random_shape(rng, size))
+    index = list(map(entry, x.shape))
+    low, high = np.sort(rng.integers(x.ndim + 1, size=2))
+    if rng.random() < 0.4:
+        index[low:high] = [...]
+    elif rng.random() < 0.3:
+        del index[high:]
+    for _ in range(rng.integers(not index, 3)):
+        index.insert(rng.integers(len(index) + 1), None)
+    bounds, masks = encode_index(index)
+    return [x, *indices(rng, bounds.tolist())], masks
+
+
+@oracle("StridedSlice", strided_slice_call)
+def strided_slice(x, begin, end, strides, **masks):
+    index = []
+    for place, (start, stop, step) in enumerate(zip(begin.tolist(), end.tolist(), strides.tolist(), strict=True)):
+        no_start, no_stop, is_ellipsis, is_new, is_index = (masks[name] >> place & 1 for name in MASKS)
+        cut = slice(None if no_start else start, None if no_stop else stop, step)
+        index.append(... if is_ellipsis else None if is_new else start if is_index else cut)
+    return x[tuple(index)]
+
+
+def pack_call(rng, size):
+    count = rng.integers(1, 6)
+    x = random_tensor(rng, (count, *random_shape(rng, -(-size // count), most_rank=4)))
+    return [[np.array(part) for part in x]], {"axis": either_sign(rng, rng.integers(x.ndim), x.ndim)}
+
+
+oracle("Pack", pack_call)(np.stack)
+
+
+def tile_call(rng, size):
+    shape = random_shape(rng, size)
+    sizes = [rng.choice([n, 1, round(n ** rng.random())]) for n in shape]
+    multiples = [n // max(part, 1) for n, part in zip(shape, sizes, strict=True)]
+    return [random_tensor(rng, sizes), indices(rng, multiples)], {}
+
+
+oracle("Tile", tile_call)(np.tile)
+
+
+def broadcast_call(rng, size):
+    shape = random_shape(rng, size)
+    sizes = [n if rng.random() < 0.6 else 1 for n in shape][rng.integers(2) :]
+    return [random_tensor(rng, sizes), indices(rng, shape)], {}
+
+
+@oracle("BroadcastTo", broadcast_call)
+def broadcast_to(x, shape):
+    return np.broadcast_to(x, shape.tolist())
+
+
+def pad_call(rng, size):
+    x = random_tensor(rng, random_shape(rng, size, most_rank=4))
+    return [x, indices(rng, rng.choice([0, 0, 0, 1, 3], (x.ndim, 2)))], {}
+
+
+@oracle("Pad", pad_call)
+def pad(x, paddings):
+    return np.pad(x, paddings) if x.ndim else x
+
+
+def roll_call(rng, size):
+    x = random_tensor(rng, random_shape(rng, size, least_rank=1))
+    count = rng.integers(4) or ()
+    shifts, axes = rng.integers(-size - 2, size + 3, count), rng.integers(-x.ndim, x.ndim, count)
+    return [x, indices(rng, shifts), indices(rng, axes)], {}
+
+
+@oracle("Roll", roll_call)
+def roll(x, shift, axis):
+    return np.roll(x, shift.tolist(), axis.tolist())
+
+
+def reverse_call(rng, size):
+    x = random_tensor(rng, random_shape(rng, size))
+    return [x, indices(rng, [either_sign(rng, axis, x.ndim) for axis in range(x.ndim) if rng.random() < 0.6])], {}
+
+
+@oracle("ReverseV2", reverse_call)
+def reverse(x, axis):
+    return np.flip(x, axis.tolist())

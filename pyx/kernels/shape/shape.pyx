@@ -3,9 +3,10 @@
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
+from numerics.axes cimport axis_at
 from numerics.filling cimport MOVE_GRAIN, fill_all, fill_items
 from numerics.items cimport copy_runs
-from abi.kernel cimport FLOAT32, FLOAT64, INT32, Call, Dtype, Tensor, kernel, parallel_for, producer, view
+from abi.kernel cimport FLOAT32, FLOAT64, INT32, Call, Dtype, Tensor, attr, kernel, parallel_for, producer, view
 
 cdef enum:
     BAND_BYTES = 1 << 13  # Of joined rows that stay in the L1 cache while each input adds its columns.
@@ -17,19 +18,33 @@ ctypedef fused number:
     double
 
 cdef struct Join:
-    const Call* call
+    Tensor** parts
+    int count
+    char* target
     int64_t rows
     int64_t width  # In bytes.
 
 
-cdef void shape_of(Call* call) noexcept nogil:
-    cdef const Tensor* y = call.outputs[0]
-    cdef int64_t axis
-    for axis in range(y.size):
+cdef void store_sizes(const Tensor* y, const int64_t* sizes) noexcept nogil:
+    cdef int64_t i
+    for i in range(y.size):
         if y.dtype == INT32:
-            (<int32_t*>y.data)[axis] = call.inputs[0].shape[axis]
+            (<int32_t*>y.data)[i] = sizes[i]
         else:
-            (<int64_t*>y.data)[axis] = call.inputs[0].shape[axis]
+            (<int64_t*>y.data)[i] = sizes[i]
+
+
+cdef void shape_of(Call* call) noexcept nogil:
+    store_sizes(call.outputs[0], call.inputs[0].shape)
+
+
+cdef void size_of(Call* call) noexcept nogil:
+    store_sizes(call.outputs[0], &call.inputs[0].size)
+
+
+cdef void zeros(Call* call) noexcept nogil:
+    cdef char zero = 0
+    fill_all(call, call.outputs[0].data, call.outputs[0].size * call.outputs[0].itemsize, &zero, 1)
 
 
 cdef const char* fill_constant(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
@@ -73,12 +88,12 @@ cdef void join_bytes(void* context, int64_t start, int64_t stop, int worker) noe
     cdef int i
     for row in range(start // join.width, (stop - 1) // join.width + 1):
         edge = row * join.width
-        for i in range(join.call.input_count - 1):
-            part = join.call.inputs[i]
+        for i in range(join.count):
+            part = join.parts[i]
             width = part.size // join.rows * part.itemsize
             low, high = max(edge, start), min(edge + width, stop)
             if low < high:
-                memcpy(join.call.outputs[0].data + low, part.data + row * width + low - edge, high - low)
+                memcpy(join.target + low, part.data + row * width + low - edge, high - low)
             edge += width
 
 
@@ -90,39 +105,51 @@ cdef void join_rows(void* context, int64_t start, int64_t stop, int worker) noex
     cdef char* out
     cdef int i
     while start < stop:
-        count, out = min(stop - start, BAND_BYTES // join.width), join.call.outputs[0].data + start * join.width
-        for i in range(join.call.input_count - 1):
-            part = join.call.inputs[i]
+        count, out = min(stop - start, BAND_BYTES // join.width), join.target + start * join.width
+        for i in range(join.count):
+            part = join.parts[i]
             width = part.size // join.rows * part.itemsize
             copy_runs(part.data + start * width, width, out, join.width, count, width)
             out += width
         start += count
 
 
-cdef void concatenate(Call* call) noexcept nogil:
+cdef void join_along(Call* call, int count, int axis) noexcept nogil:
+    """Joins the first `count` inputs along that axis of the output."""
     cdef const Tensor* y = call.outputs[0]
-    cdef const Tensor* first = call.inputs[0]
-    cdef Join join = Join(call, 1, 0)
-    cdef int axis = 0
+    cdef Join join = Join(call.inputs, count, y.data, 1, y.itemsize)
+    cdef int i
     if y.size == 0:
         return
-    # The shapes show the axis, unless the first input is all of the output, and then it makes no difference.
-    while first.size < y.size and first.shape[axis] == y.shape[axis]:
-        join.rows *= y.shape[axis]
-        axis += 1
-    join.width = y.size // join.rows * y.itemsize
+    for i in range(y.rank):
+        if i < axis:
+            join.rows *= y.shape[i]
+        else:
+            join.width *= y.shape[i]
     if join.width <= BAND_BYTES:
         parallel_for(call, join_rows, &join, join.rows, MOVE_GRAIN // join.width)
     else:
         parallel_for(call, join_bytes, &join, y.size * y.itemsize, MOVE_GRAIN)
 
 
+cdef void concatenate(Call* call) noexcept nogil:
+    join_along(call, call.input_count - 1, axis_at(call.outputs[0], call.inputs[call.input_count - 1], 0))
+
+
+cdef void stack(Call* call) noexcept nogil:
+    join_along(call, call.input_count, (attr(call, "axis", 0) + call.outputs[0].rank) % call.outputs[0].rank)
+
+
 KERNELS = {
     "ConcatV2": kernel(concatenate),
     "ExpandDims": view("input"),
     "Fill": producer(NULL, fill_constant, (), fill_whole),
+    "Identity": view("input"),
+    "Pack": kernel(stack),
     "Range": producer(NULL, fill_range),
     "Reshape": view("tensor"),
     "Shape": kernel(shape_of),
+    "Size": kernel(size_of),
     "Squeeze": view("input"),
+    "ZerosLike": kernel(zeros),
 }
