@@ -11,13 +11,13 @@ _Array: TypeAlias = NDArray[Any]
 _Dtype: TypeAlias = object  # A name, or a dtype of NumPy, PyTorch, JAX or TensorFlow.
 
 class Abs(Op):
-    """Drops the sign. The lowest integer wraps to itself."""
+    """Drops the sign. The lowest signed integer has no magnitude in its dtype, and is an error."""
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike) -> _Array: ...
 
 class AddV2(Op):
-    """Adds, as `x + y` does in a graph. Integers wrap."""
+    """Adds, as `x + y` does in a graph. Signed overflow is an error; unsigned integers wrap."""
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
@@ -43,6 +43,31 @@ class Bincount(Op):
     def __init__(self) -> None: ...
     def __call__(self, arr: ArrayLike, size: ArrayLike, weights: ArrayLike | None = None) -> _Array: ...
 
+class Bitcast(Op):
+    """Reads the same bytes as another dtype, as a hash does to wrap in unsigned integers. A narrower dtype adds a last
+    axis for the parts of each element, in the machine's byte order, and a wider one takes that axis away."""
+
+    def __init__(self, *, type: _Dtype) -> None: ...
+    def __call__(self, input: ArrayLike) -> _Array: ...
+
+class BitwiseAnd(Op):
+    """Keeps the bits that are set in both, as `x & y` does in a graph."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class BitwiseOr(Op):
+    """Keeps the bits that are set in either, as `x | y` does in a graph."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class BitwiseXor(Op):
+    """Keeps the bits that are set in just one, as `x ^ y` does in a graph."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
 class BroadcastTo(Op):
     """Broadcasts a tensor to a shape, as NumPy does."""
 
@@ -50,10 +75,16 @@ class BroadcastTo(Op):
     def __call__(self, input: ArrayLike, shape: ArrayLike) -> _Array: ...
 
 class Cast(Op):
-    """Converts to another dtype. To an integer it truncates, and never wraps. To a float it rounds to nearest, and may
-    overflow to inf; as in TensorFlow, a 16-bit float is reached through float32. To bool, all but zero is true."""
+    """Converts to another dtype. To an integer it truncates, and never wraps. To a float it rounds once, to nearest,
+    and may overflow to inf. To bool, all but zero is true."""
 
     def __init__(self, *, DstT: _Dtype) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
+
+class Ceil(Op):
+    """Rounds up to a whole number."""
+
+    def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike) -> _Array: ...
 
 class Cholesky(Op):
@@ -114,8 +145,8 @@ class Floor(Op):
     def __call__(self, x: ArrayLike) -> _Array: ...
 
 class FloorDiv(Op):
-    """Divides and rounds down, as `x // y` does in a graph. The lowest integer over -1 wraps. For floats it is Floor(x
-    / y), as in TensorFlow, so 1.0 // 0.1 is 10 where Python gives 9."""
+    """Divides and rounds down, as `x // y` does in a graph. For floats it is Floor(x / y), as in TensorFlow, so 1.0 //
+    0.1 is 10 where Python gives 9."""
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
@@ -163,6 +194,19 @@ class Identity(Op):
 
     def __init__(self) -> None: ...
     def __call__(self, input: ArrayLike) -> _Array: ...
+
+class Invert(Op):
+    """Flips every bit, as `~x` does in a graph."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
+
+class LeftShift(Op):
+    """Shifts bits up, as `x << y` does in a graph. Those that pass the top are lost, so a shift by the dtype's width or
+    more gives 0."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
 
 class Less(Op):
     """Compares, as `x < y` does in a graph. With a NaN the result is false."""
@@ -264,8 +308,9 @@ class Minimum(Op):
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
 
 class Mul(Op):
-    """Multiplies, as `x * y` does in a graph. Integers wrap. A complex product rounds each of its four terms, on every
-    machine, so its last bits may differ from those of libraries that use FMA."""
+    """Multiplies, as `x * y` does in a graph. Signed overflow is an error; unsigned integers wrap. A complex product
+    rounds each of its four terms, on every machine, so its last bits may differ from those of libraries that use
+    FMA."""
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
@@ -286,7 +331,7 @@ class Multinomial(Op):
     def __call__(self, logits: ArrayLike, num_samples: ArrayLike) -> _Array: ...
 
 class Neg(Op):
-    """Negates, as `-x` does in a graph. Integers wrap."""
+    """Negates, as `-x` does in a graph. Signed overflow is an error; unsigned integers wrap."""
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike) -> _Array: ...
@@ -316,8 +361,8 @@ class Pad(Op):
     def __call__(self, input: ArrayLike, paddings: ArrayLike) -> _Array: ...
 
 class Pow(Op):
-    """Raises `x` to the power `y`. Integers wrap. Floats are within 1 ulp (2 for float64), with the special cases of
-    C's `pow`; squares and square roots are correctly rounded."""
+    """Raises `x` to the power `y`. Signed overflow is an error; unsigned integers wrap. Floats are within 1 ulp (2 for
+    float64), with the special cases of C's `pow`; squares and square roots are correctly rounded."""
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
@@ -353,11 +398,23 @@ class ReverseV2(Op):
     def __init__(self) -> None: ...
     def __call__(self, tensor: ArrayLike, axis: ArrayLike) -> _Array: ...
 
+class RightShift(Op):
+    """Shifts bits down, as `x >> y` does in a graph. That divides by 2 ** y and rounds down, however large `y` is."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
 class Roll(Op):
     """Shifts elements along axes, and brings those that leave at one end in at the other."""
 
     def __init__(self) -> None: ...
     def __call__(self, input: ArrayLike, shift: ArrayLike, axis: ArrayLike) -> _Array: ...
+
+class Round(Op):
+    """Rounds to the nearest whole number, and a tie to the even one."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
 
 class SampleLogits(Op):
     """Draws one class from each row of logits, after temperature, top-k, top-p and min-p, in that order.  The result is
@@ -404,6 +461,12 @@ class Shape(Op):
 
 class Sigmoid(Op):
     """Computes 1 / (1 + exp(-x)), within 3 ulp, and the same on every machine."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
+
+class Sign(Op):
+    """Gives -1, 0 or 1 for a number below, at or above zero. NaN stays NaN."""
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike) -> _Array: ...
@@ -600,7 +663,7 @@ class StridedSlice(Op):
     def __call__(self, input: ArrayLike, begin: ArrayLike, end: ArrayLike, strides: ArrayLike) -> _Array: ...
 
 class Sub(Op):
-    """Subtracts, as `x - y` does in a graph. Integers wrap."""
+    """Subtracts, as `x - y` does in a graph. Signed overflow is an error; unsigned integers wrap."""
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...

@@ -30,6 +30,15 @@ UFUNCS = {
     "Neg": ("negative", "neg", "Neg", 1, FLOAT),
     "Abs": ("abs", "abs", "Abs", 1, FLOAT),
     "Floor": ("floor", "floor", "Floor", 1, FLOAT),
+    "Ceil": ("ceil", "ceil", "Ceil", 1, FLOAT),
+    "Round": ("rint", "round", "Round", 1, FLOAT),
+    "Sign": ("sign", "sign", "Sign", 1, FLOAT),
+    "BitwiseAnd": ("bitwise_and", "bitwise_and", "BitwiseAnd", 2, INT),
+    "BitwiseOr": ("bitwise_or", "bitwise_or", "BitwiseOr", 2, "int16"),
+    "BitwiseXor": ("bitwise_xor", "bitwise_xor", "BitwiseXor", 2, "int64"),
+    "Invert": ("invert", "bitwise_not", "BitwiseNot", 1, INT),
+    "LeftShift": ("left_shift", "bitwise_left_shift", None, 2, INT),
+    "RightShift": ("right_shift", "bitwise_right_shift", None, 2, "int64"),
     "Sqrt": ("sqrt", "sqrt", "Sqrt", 1, FLOAT),
     "Exp": ("exp", "exp", "Exp", 1, FLOAT),
     "Log": ("log", "log", "Log", 1, FLOAT),
@@ -70,7 +79,10 @@ def ufunc_work(op: str, *inputs: np.ndarray) -> Work:
 @case("exp/float64", SIZE, op="Exp", dtype="float64")
 @case("power/float64", SIZE, op="Pow", dtype="float64")
 def ufunc(rng: np.random.Generator, n: int, op: str, dtype: str) -> Work:
-    return ufunc_work(op, *(operand(rng, dtype, n) for _ in range(UFUNCS[op][3])))
+    inputs = [operand(rng, dtype, n) for _ in range(UFUNCS[op][3])]
+    if op.endswith("Shift"):
+        inputs[1] %= 20
+    return ufunc_work(op, *inputs)
 
 
 for op, (name, *_, dtype) in UFUNCS.items():
@@ -141,4 +153,17 @@ def cast(rng: np.random.Generator, n: int, dtype: str, onnx_code: int) -> Work:
         jax=lambda x: x.astype(dtype),
         tensorflow=lambda x: tf.raw_ops.Cast(x=x, DstT=dtype),
         onnxruntime=f"y = Cast<to={onnx_code}>(x)",
+    )
+
+
+@case("bitcast/float32", SIZE)
+def bitcast(rng: np.random.Generator, n: int) -> Work:
+    """NumPy and torch give views; these copy them, as every op gives a new array."""
+    x = operand(rng, FLOAT, n)
+    return Work(
+        Op("Bitcast", x, type=INT),
+        {"x": x},
+        numpy=lambda x: x.view(INT).copy(),
+        torch=lambda x: x.view(torch.int32).clone(),
+        jax=lambda x: jax.lax.bitcast_convert_type(x, INT),
     )

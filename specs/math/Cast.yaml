@@ -1,7 +1,7 @@
 op: Cast
 doc: >-
-  Converts to another dtype. To an integer it truncates, and never wraps. To a float it rounds to nearest, and may
-  overflow to inf; as in TensorFlow, a 16-bit float is reached through float32. To bool, all but zero is true.
+  Converts to another dtype. To an integer it truncates, and never wraps. To a float it rounds once, to nearest, and may
+  overflow to inf. To bool, all but zero is true.
 types:
   T: [bool, RealNumberType]
 inputs:

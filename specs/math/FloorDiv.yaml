@@ -1,7 +1,7 @@
 op: FloorDiv
 doc: >-
-  Divides and rounds down, as `x // y` does in a graph. The lowest integer over -1 wraps. For floats it is Floor(x /
-  y), as in TensorFlow, so 1.0 // 0.1 is 10 where Python gives 9.
+  Divides and rounds down, as `x // y` does in a graph. For floats it is Floor(x / y), as in TensorFlow, so 1.0 // 0.1
+  is 10 where Python gives 9.
 types:
   T: RealNumberType
 inputs:
@@ -17,9 +17,14 @@ outputs:
     doc: The floored quotients.
 raises:
   division_by_zero: "{where} is 0, but integers cannot be divided by zero; Cast to a float to get inf or NaN"
+  overflow: >-
+    {where} is {found}, and its quotient overflows {T}; use a wider dtype, as in int64(0) or float64(x),
+    or an unsigned one to wrap
 traits: {elementwise: true}
 examples:
   - given: {x: [7, -7, 7], y: [2, 2, -2]}
     expect: {y: [3, -4, -4]}
   - given: {x: [1, 2], y: [1, 0]}
     fails: division_by_zero
+  - given: {x: int8(-128), y: -1}
+    fails: overflow

@@ -1,7 +1,7 @@
 op: Pow
 doc: >-
-  Raises `x` to the power `y`. Integers wrap. Floats are within 1 ulp (2 for float64), with the special cases of C's
-  `pow`; squares and square roots are correctly rounded.
+  Raises `x` to the power `y`. Signed overflow is an error; unsigned integers wrap. Floats are within 1 ulp (2 for
+  float64), with the special cases of C's `pow`; squares and square roots are correctly rounded.
 types:
   T: RealNumberType
 inputs:
@@ -17,6 +17,9 @@ outputs:
     doc: The powers.
 raises:
   negative_exponent: "{where} is {found}, but integers cannot be raised to a negative power; Cast to a float first"
+  overflow: >-
+    {where} is {found}, and its power overflows {T}; use a wider dtype, as in int64(0) or float64(x),
+    or an unsigned one to wrap
 traits: {elementwise: true}
 examples:
   - given: {x: [2, -3, 0], y: [10, 3, 0]}
@@ -25,3 +28,5 @@ examples:
     expect: {y: [3.0, -0.125]}
   - given: {x: 2, y: -1}
     fails: negative_exponent
+  - given: {x: 2, y: 31}
+    fails: overflow

@@ -1,4 +1,5 @@
 import itertools
+import operator
 import re
 
 import ml_dtypes
@@ -79,7 +80,7 @@ def test_pow_shortcuts_give_the_bits_of_the_general_path(dtype, exponent):
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_special_floats(dtype):
     specials = special_floats(dtype)
-    for op in [*FUNCTIONS, "Sqrt", "Floor", "Neg", "Abs"]:
+    for op in [*FUNCTIONS, "Sqrt", "Floor", "Ceil", "Round", "Sign", "Neg", "Abs"]:
         check(op, every_half(dtype) if dtype in HALVES else specials)
     for op in ["AddV2", "Mul", "RealDiv", "FloorDiv", "FloorMod", "Pow", "Minimum", "Maximum", "Equal", "Less"]:
         check(op, specials[:, None], specials)
@@ -131,12 +132,64 @@ def test_integer_division_at_the_edges(op, dtype):
     edges = edge_integers(dtype)
     for y in edges[edges != 0]:
         for bound in [2**50, 2**51, np.inf]:
-            check(op, edges[np.abs(edges.astype(float)) < bound], np.asarray(y))
+            x = edges[np.abs(edges.astype(float)) < bound]
+            check(op, x[x > np.iinfo(dtype).min] if op == "FloorDiv" and y == -1 else x, np.asarray(y))
+
+
+@pytest.mark.parametrize("dtype", INTEGERS[:4])
+@pytest.mark.parametrize(
+    ("op", "exact"), [("AddV2", operator.add), ("Sub", operator.sub), ("Mul", operator.mul), ("Pow", operator.pow)]
+)
+def test_exactly_the_signed_results_that_do_not_fit_are_errors(op, exact, dtype, libraries):
+    info, edges = np.iinfo(dtype), edge_integers(dtype).tolist()
+    roots = [sign * int(info.max ** (1 / n) + step) for n in [2, 3, 7] for sign in [1, -1] for step in [0, 1]]
+    others = [0, 1, 2, 3, 7, info.bits - 2, info.bits - 1, info.bits, 127] if op == "Pow" else edges + roots
+    pairs = list(itertools.product(edges + roots, others))
+    fitting = [(x, y, exact(x, y)) for x, y in pairs if info.min <= exact(x, y) <= info.max]
+    nearest = sorted(set(pairs) - {row[:2] for row in fitting}, key=lambda pair: abs(exact(*pair)))
+    x, y, expected = np.array(fitting, dtype).T
+    for library in libraries:
+        call = getattr(library.ops, op)()
+        same_bits(call(x, y), expected)
+        for bad in nearest[:20] + nearest[20::40]:
+            with pytest.raises(graphop.InputError, match=rf"x\[5\] is {bad[0]}, .* overflows {info.dtype}"):
+                call(np.insert(x, 5, bad[0]), np.insert(y, 5, bad[1]))
+
+
+@pytest.mark.parametrize("dtype", INTEGERS[:4])
+@pytest.mark.parametrize(("op", "others"), [("Neg", []), ("Abs", []), ("FloorDiv", [-1]), ("Mul", [-1])])
+def test_the_lowest_integer_has_no_negative(op, others, dtype):
+    x = np.ones((300, 500), dtype)
+    x[[123, 299], [4, 0]] = np.iinfo(dtype).min
+    error = failure(op, x, *others)
+    assert error.code == "overflow"
+    assert f"x[123, 4] is {np.iinfo(dtype).min}" in str(error)
+
+
+def test_unsigned_integers_wrap_and_bitcast_reaches_them():
+    hashed = ops.Mul()(ops.Bitcast(type="uint32")(np.int32([-1, 3])), 2654435761)
+    assert hashed.tolist() == [(2**32 - 1) * 2654435761 % 2**32, 3 * 2654435761 % 2**32]
+
+
+def test_a_loop_that_overflows_suggests_a_wider_literal():
+    text = """
+        graph: fibonacci
+        nodes:
+          step:
+            repeat: 60
+            carry: {a: ZERO, b: ONE}
+            next: {a: b, b: a + b}
+        outputs: [step.a]
+    """
+    with pytest.raises(graphop.GraphopError, match=r"overflows int32.*int64\(0\)"):
+        graphop.loads(text.replace("ZERO", "0").replace("ONE", "1"))()
+    assert graphop.loads(text.replace("ZERO", "int64(0)").replace("ONE", "int64(1)"))()["step.a"] == 1548008755920
 
 
 @pytest.mark.parametrize(
     ("op", "bad", "code"),
-    [("FloorDiv", 0, "division_by_zero"), ("FloorMod", 0, "division_by_zero"), ("Pow", -2, "negative_exponent")],
+    [("FloorDiv", 0, "division_by_zero"), ("FloorMod", 0, "division_by_zero"), ("Pow", -2, "negative_exponent")]
+    + [(op, -1, "negative_shift") for op in ["LeftShift", "RightShift"]],
 )
 def test_a_fault_names_the_first_bad_element_of_a_broadcast_input(op, bad, code):
     y = np.ones((300, 1, 7), np.int64)
@@ -182,6 +235,21 @@ def test_halves_round_to_nearest_even(dtype):
         ties = exact[:-1] / 2 + exact[1:] / 2
         for x in [exact, ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf)]:
             check("Cast", x, DstT=np.dtype(dtype).name)
+
+
+@pytest.mark.parametrize(
+    ("x", "target", "expected"),
+    [
+        (np.float64(1 + 2**-11 + 2**-40), "float16", 1 + 2**-10),
+        (np.float64(-1 - 3 * 2**-8 + 2**-40), "bfloat16", -1 - 2**-7),
+        (np.float64(65520 - 2**-30), "float16", 65504),
+        (np.int32(2**30 + 2**22 + 1), "bfloat16", 2**30 + 2**23),
+        (np.int64(-(2**62) - 2**54 - 1), "bfloat16", -(2**62) - 2**55),
+        (np.uint64(2**63 + 3 * 2**55 - 1), "bfloat16", 2**63 + 2**56),
+    ],
+)
+def test_cast_to_a_half_rounds_once(x, target, expected):
+    assert ops.Cast(DstT=target)(np.full(99, x)).astype(float).tolist() == [expected] * 99
 
 
 def test_any_byte_but_zero_is_true():

@@ -123,6 +123,43 @@ def same_but_subnormals(found, expected):
     same_bits(found, expected)
 
 
+def reject(code, bad, x):
+    if np.broadcast(bad, x).size and bad.any():
+        raise Rejected(code)
+
+
+@quietly
+def overflows(function, *inputs):
+    """Where a signed result wraps, which puts it a whole range or more from the result in floats."""
+    if inputs[0].dtype.kind != "i":
+        return np.False_
+    estimate = function(*(x.astype(np.float64) for x in inputs))
+    return np.abs(estimate - function(*inputs)) > np.iinfo(inputs[0].dtype).max
+
+
+def checked(function):
+    def model(*inputs):
+        reject("overflow", overflows(function, *inputs), inputs[0])
+        return function(*inputs)
+
+    return model
+
+
+def without_overflow(function, inputs):
+    """Shrinks the elements that take part in an overflow, so that many results end up close to one."""
+    inputs = list(inputs)
+    while (bad := overflows(function, *inputs)).any():
+        for port, x in enumerate(inputs):
+            repeated = tuple(axis for axis in range(-bad.ndim, 0) if axis < -x.ndim or x.shape[axis] == 1)
+            inputs[port] = np.where(bad.any(repeated).reshape(x.shape), x >> max(x.itemsize - 2, 1), x)
+    return inputs
+
+
+def safe_operands(function, dtypes, count, rng, size):
+    inputs, attrs = operands(dtypes, count, rng, size)
+    return without_overflow(function, inputs), attrs
+
+
 def multiply(x, y):
     if x.dtype.kind != "c":
         return x * y
@@ -139,11 +176,10 @@ def maximum(x, y):
 
 
 for op, function, dtypes, count in [
-    ("AddV2", np.add, NUMBERS, 2),
-    ("Sub", np.subtract, NUMBERS, 2),
     ("RealDiv", np.divide, FLOATS, 2),
-    ("Neg", np.negative, NUMBERS, 1),
-    ("Abs", np.abs, REALS, 1),
+    ("Sign", np.sign, REALS, 1),
+    ("Ceil", np.ceil, FLOATS, 1),
+    ("Round", np.rint, FLOATS, 1),
     ("Floor", np.floor, FLOATS, 1),
     ("Sqrt", np.sqrt, FLOATS, 1),
     ("Equal", np.equal, [bool, *NUMBERS], 2),
@@ -155,6 +191,10 @@ for op, function, dtypes, count in [
     ("LogicalAnd", np.logical_and, [bool], 2),
     ("LogicalOr", np.logical_or, [bool], 2),
     ("LogicalNot", np.logical_not, [bool], 1),
+    ("BitwiseAnd", np.bitwise_and, INTEGERS, 2),
+    ("BitwiseOr", np.bitwise_or, INTEGERS, 2),
+    ("BitwiseXor", np.bitwise_xor, INTEGERS, 2),
+    ("Invert", np.invert, INTEGERS, 1),
 ]:
     oracle(op, partial(operands, dtypes, count), tensorflow=same_but_subnormals)(widened(function))
 
@@ -166,7 +206,15 @@ def same_product(found, expected):
     np.testing.assert_allclose(found, expected, rtol=4 * np.finfo(found.dtype).eps, strict=True)
 
 
-oracle("Mul", partial(operands, NUMBERS, 2), tensorflow=same_product)(widened(multiply))
+for op, function, dtypes, count in [
+    ("AddV2", np.add, NUMBERS, 2),
+    ("Sub", np.subtract, NUMBERS, 2),
+    ("Mul", multiply, NUMBERS, 2),
+    ("Neg", np.negative, NUMBERS, 1),
+    ("Abs", np.abs, REALS, 1),
+]:
+    compare = same_product if op == "Mul" else same_but_subnormals
+    oracle(op, partial(safe_operands, function, dtypes, count), tensorflow=compare)(widened(checked(function)))
 
 # Which of two zeros TensorFlow gives depends on their order and dtype.
 oracle("Minimum", partial(operands, REALS, 2), tensorflow=partial(near, 0))(widened(minimum))
@@ -182,14 +230,13 @@ for op, function in [
     oracle(op, partial(operands, FLOATS, 1), partial(within_ulps, ULPS[op]), partial(near, 8))(precisely(function))
 
 
+@quietly
 def division(rng, size):
     (x, y), attrs = operands(REALS, 2, rng, size)
-    return [x, np.where(y == 0, y.dtype.type(1), y) if y.dtype in INTEGERS else y], attrs
-
-
-def reject(code, bad, x):
-    if np.broadcast(bad, x).size and bad.any():
-        raise Rejected(code)
+    if x.dtype in INTEGERS:
+        y = np.where(y == 0, y.dtype.type(1), y)
+        x = np.where((x == np.iinfo(x.dtype).min) & (y == -1).any(), x + x.dtype.type(1), x)
+    return [x, y], attrs
 
 
 @oracle("FloorDiv", division, tensorflow=same_but_subnormals)
@@ -198,7 +245,7 @@ def floor_div(x, y):
     if x.dtype in FLOATS:
         return widened(np.floor)(widened(np.divide)(x, y))
     reject("division_by_zero", y == 0, x)
-    return np.asarray(x // y)
+    return np.asarray(checked(np.floor_divide)(x, y))
 
 
 @oracle("FloorMod", division, tensorflow=same_but_subnormals)
@@ -213,7 +260,7 @@ def floor_mod(x, y):
 def powers(rng, size):
     (x, y), attrs = operands(REALS, 2, rng, size)
     if x.dtype in INTEGERS:
-        return [x, np.asarray(np.maximum(y, ~y) if y.dtype.kind == "i" else y)], attrs
+        return without_overflow(np.power, [x, np.asarray(np.maximum(y, ~y) if y.dtype.kind == "i" else y)]), attrs
     if rng.random() < 0.5:
         y = rng.choice(rng.choice([2, 0.5, 3, -1, 1.7], rng.integers(1, 3)), y.shape).astype(y.dtype)
     return [x if rng.random() < 0.5 else np.asarray(np.abs(x)), y], attrs
@@ -228,9 +275,37 @@ def same_power(found, expected):
 def power(x, y):
     if x.dtype in INTEGERS:
         reject("negative_exponent", y < 0, x)
-        return np.power(x, y)
+        return checked(np.power)(x, y)
     # NumPy takes a lone exponent of 0.5 for a square root, which differs from C's pow at -0 and -inf.
     return np.where((y == 0.5) & ((x == 0) | np.isinf(x)), np.abs(x), np.power(x, y))
+
+
+def shifts(rng, size):
+    (x, y), attrs = operands(INTEGERS, 2, rng, size)
+    return [x, np.asarray(y % (8 * y.itemsize + rng.choice([0, 3]).item()))], attrs
+
+
+def shift(function, x, y):
+    reject("negative_shift", y < 0, x)
+    return np.asarray(function(x, y))
+
+
+oracle("LeftShift", shifts)(partial(shift, np.left_shift))
+oracle("RightShift", shifts)(partial(shift, np.right_shift))
+
+
+def reinterpretation(rng, size):
+    given, wanted = np.dtype(pick(rng, NUMBERS)), np.dtype(pick(rng, NUMBERS))
+    parts = [wanted.itemsize // given.itemsize] if wanted.itemsize > given.itemsize else []
+    return [values(rng, given, (*shapes(rng, size, 1)[0], *parts))], {"type": wanted.name}
+
+
+@oracle("Bitcast", reinterpretation)
+def bitcast(x, type):
+    dtype = np.dtype(type)
+    shape = x.shape[:-1] if dtype.itemsize > x.itemsize else x.shape
+    parts = [x.itemsize // dtype.itemsize] if dtype.itemsize < x.itemsize else []
+    return x.flatten().view(dtype).reshape((*shape, *parts))
 
 
 def selection(rng, size):
@@ -258,9 +333,18 @@ def conversion(rng, size):
     return [np.where(fits(x, dtype), x, x.dtype.type(1))], {"DstT": dtype.name}
 
 
+@quietly
+def rounded_to_odd(x):
+    """As float32s that round on to the same 16-bit floats as `x` does: an inexact one is the odd neighbour."""
+    exact = x.astype(np.longdouble if x.dtype in (np.int64, np.uint64) else np.float64)
+    near = exact.astype(np.float32)
+    other = np.nextafter(near, np.where(exact > near, np.inf, -np.inf).astype(np.float32))
+    return np.where((near == exact) | (near.view(np.uint32) % 2 == 1), near, other)
+
+
 @oracle("Cast", conversion, tensorflow=same_but_subnormals)
 @quietly
 def cast(x, DstT):
     dtype = np.dtype(DstT)
     reject("out_of_range", ~fits(x, dtype), x)
-    return (x.astype(np.float32) if dtype in HALVES or x.dtype in HALVES else x).astype(dtype)
+    return (rounded_to_odd(x) if dtype in HALVES or x.dtype in HALVES else x).astype(dtype)

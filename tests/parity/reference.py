@@ -10,6 +10,7 @@ import inspect
 import ml_dtypes
 import numpy as np
 import tensorflow as tf
+from oracles.math import rounded_to_odd
 from tensorflow.python.framework import op_def_registry
 
 import graphop
@@ -148,6 +149,18 @@ def division(op, x, y):
         if ((size > 0) & (size < ml_dtypes.finfo(x.dtype).smallest_normal)).any():
             raise NoAnswer("a subnormal intermediate")
     return raw_op(op, x, y)
+
+
+@adapter("LeftShift", "RightShift")
+def shifts_are_not_clamped(op, x, y):
+    """TensorFlow shifts by at most one less than the width, so a longer shift takes it two steps."""
+    first = np.minimum(y, 8 * y.itemsize - 1)
+    return raw_op(op, raw_op(op, x, first)[0], y - first)
+
+
+@adapter("Cast")
+def cast_rounds_once(op, x, DstT):
+    return raw_op(op, rounded_to_odd(x) if np.dtype(DstT) in HALVES and x.itemsize >= 4 else x, DstT=DstT)
 
 
 # Other spellings

@@ -1,123 +1,115 @@
-"""Elementwise ops whose results IEEE fixes. NumPy's loops serve where they are the same on every machine."""
+"""Sums, products, quotients and extremes of two numbers."""
 
 from cython cimport floating
-from libc.math cimport fabs, sqrt
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
+from abi.kernel cimport (
+    COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT8, UINT16, UINT32, UINT64,
+    Call, Loop, Tensor,
+)
+from kernels.math.elementwise cimport (
+    LIGHT_GRAIN, NoScalar, Operation, ScalarX, ScalarY,
+    broadcasting, broadcasting_after, by_tiles, form, mask_of, new_operation, number, plan_of, prepare, x_at, y_at,
+)
+from kernels.math.overflow cimport note_difference, note_product, note_sum
+from numerics.broadcast cimport Broadcast
 from numerics.exponential cimport bits_of_double, double_from
 from numerics.halves cimport bits_of, float_from
-from numerics.items cimport Item1, Item2, Item4, Item8, Item16, item_t
-from abi.kernel cimport COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT32, INT64, Call, Tensor, itemsize_of
-
-import numpy as np
-
-include "elementwise.pxi"
-
-# Unsigned integers stand for signed ones too, as both wrap.
-ctypedef fused number:
-    uint32_t
-    uint64_t
-    float
-    double
 
 
-cdef inline floating join(floating one, floating other, bint prefers_plus) noexcept nogil:
+cdef inline bint add(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
+    cdef number a, b, flags = 0
+    cdef int64_t i
+    for i in range(count):
+        a, b = x[x_at(i, f)], y[y_at(i, f)]
+        out[i] = a + b
+        note_sum[number](a, b, out[i], &flags)
+    return flags < 0
+
+
+cdef inline bint subtract(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
+    cdef number a, b, flags = 0
+    cdef int64_t i
+    for i in range(count):
+        a, b = x[x_at(i, f)], y[y_at(i, f)]
+        out[i] = a - b
+        note_difference[number](a, b, out[i], &flags)
+    return flags < 0
+
+
+cdef inline bint multiply(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
+    cdef number a, b, flags = 0
+    cdef int64_t i
+    for i in range(count):
+        a, b = x[x_at(i, f)], y[y_at(i, f)]
+        out[i] = a * b
+        note_product[number](a, b, out[i], &flags)
+    return flags < 0
+
+
+cdef inline bint divide(
+    floating* out, const floating* x, const floating* y, const form* f, int64_t count
+) noexcept nogil:
+    cdef int64_t i
+    for i in range(count):
+        out[i] = x[x_at(i, f)] / y[y_at(i, f)]
+    return False
+
+
+cdef inline number settle(number one, number other, bint prefers_plus) noexcept nogil:
     """Settles a comparison made both ways round. The answers differ only for two zeros, or if one is a NaN."""
     cdef uint32_t a32, b32
     cdef uint64_t a64, b64
-    if floating is float:
+    if number is float:
         a32, b32 = bits_of(one), bits_of(other)
         return float_from((a32 | b32) ^ (a32 ^ b32) & <uint32_t>prefers_plus << 31)
-    else:
+    elif number is double:
         a64, b64 = bits_of_double(one), bits_of_double(other)
         return double_from((a64 | b64) ^ (a64 ^ b64) & <uint64_t>prefers_plus << 63)
+    else:
+        return one
 
 
-cdef void minimum(const floating* x, const floating* y, floating* out, int64_t count) noexcept nogil:
+cdef inline bint minimum(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
+    cdef number a, b
     cdef int64_t i
     for i in range(count):
-        out[i] = join[floating](x[i] if x[i] < y[i] else y[i], y[i] if y[i] < x[i] else x[i], False)
+        a, b = x[x_at(i, f)], y[y_at(i, f)]
+        out[i] = settle[number](a if a < b else b, b if b < a else a, False)
+    return False
 
 
-cdef void maximum(const floating* x, const floating* y, floating* out, int64_t count) noexcept nogil:
+cdef inline bint maximum(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
+    cdef number a, b
     cdef int64_t i
     for i in range(count):
-        out[i] = join[floating](x[i] if x[i] > y[i] else y[i], y[i] if y[i] > x[i] else x[i], True)
+        a, b = x[x_at(i, f)], y[y_at(i, f)]
+        out[i] = settle[number](a if a > b else b, b if b > a else a, True)
+    return False
 
 
-# NumPy's loops stop at 256 bits, which moves even memory a fifth slower, and each takes a while to start.
-cdef void add(const number* x, const number* y, number* out, int64_t count) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = x[i] + y[i]
+cdef bint add_complex(floating* out, const floating* x, const floating* y, void* _, int64_t count) noexcept nogil:
+    return add[floating, NoScalar](out, x, y, NULL, 2 * count)
 
 
-cdef void subtract(const number* x, const number* y, number* out, int64_t count) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = x[i] - y[i]
+cdef bint subtract_complex(floating* out, const floating* x, const floating* y, void* _, int64_t count) noexcept nogil:
+    return subtract[floating, NoScalar](out, x, y, NULL, 2 * count)
 
 
-cdef void multiply(const number* x, const number* y, number* out, int64_t count) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = x[i] * y[i]
-
-
-cdef void negate(const floating* x, floating* out, int64_t count) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = -x[i]
-
-
-cdef void absolute(const floating* x, floating* out, int64_t count) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = fabs(x[i])
-
-
-cdef void divide(const floating* x, const floating* y, floating* out, int64_t count) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = x[i] / y[i]
-
-
-cdef void square_root(const floating* x, floating* out, int64_t count) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = sqrt(x[i])
-
-
-cdef void multiply_complex(const floating* x, const floating* y, floating* out, int64_t count) noexcept nogil:
-    """NumPy's loop uses FMA where the CPU has it. So does gcc 12, whatever its flags, if this is a single loop."""
+cdef bint multiply_complex(floating* out, const floating* x, const floating* y, void* _, int64_t count) noexcept nogil:
+    """In a single loop gcc 12 would use FMA, whatever its flags say."""
     cdef floating[2 * TILE] crossed
     cdef int64_t i
     cdef floating a, b, c, d
+    if count > TILE:
+        return by_tiles(<Loop>multiply_complex[floating], out, x, y, count, 2 * sizeof(floating))
     for i in range(count):
         a, b, c, d = x[2 * i], x[2 * i + 1], y[2 * i], y[2 * i + 1]
         out[2 * i], out[2 * i + 1] = a * c, a * d
         crossed[2 * i], crossed[2 * i + 1] = -b * d, b * c
     for i in range(2 * count):
         out[i] += crossed[i]
-
-
-cdef void choose(const uint8_t* condition, const item_t* t, const item_t* e, item_t* out, int64_t count) noexcept nogil:
-    cdef int64_t i
-    cdef item_t when_true, when_false
-    for i in range(count):
-        when_true, when_false = t[i], e[i]
-        out[i] = when_true if condition[i] else when_false
-
-
-cdef dict choose_loops():
-    by_size = {
-        1: <size_t>choose[Item1],
-        2: <size_t>choose[Item2],
-        4: <size_t>choose[Item4],
-        8: <size_t>choose[Item8],
-        16: <size_t>choose[Item16],
-    }
-    return {dtype: by_size[itemsize_of(dtype)] for dtype in range(DTYPE_COUNT)}
+    return False
 
 
 cdef void prepare_product(Call* call) noexcept nogil:
@@ -126,9 +118,11 @@ cdef void prepare_product(Call* call) noexcept nogil:
     cdef int port = call.inputs[0].size == out.size
     cdef const Tensor* factors = call.inputs[port]
     cdef const Tensor* rows = call.inputs[1 - port]
-    cdef const Broadcast* layout = layouts_of(call) + port
+    cdef const Broadcast* layout = &plan_of(call).layouts[port]
     prepare(call)
     call.lookup.width = 0
+    if rows.is_tile or factors.is_tile:
+        return
     if out.dtype in (FLOAT32, FLOAT64) and rows.data == NULL and 1 < factors.size < out.size == rows.size:
         if layout.repeats and layout.width == rows.producer.lookup.width and layout.width * layout.runs == out.size:
             call.lookup = rows.producer.lookup
@@ -136,40 +130,55 @@ cdef void prepare_product(Call* call) noexcept nogil:
             call.lookup.scales = factors.data
 
 
-cdef borrowed(ufunc, tuple own=(), Run first=NULL):
-    """NumPy's loops, but for `own`, which are for the first of these dtypes."""
-    dtypes = FLOAT32, FLOAT64, INT32, INT64, COMPLEX64, COMPLEX128
-    return elementwise(ufunc.nin, dict(zip(dtypes, own)), LIGHT_GRAIN, ufunc, None, NULL, first)
+cdef Operation* sums = new_operation(LIGHT_GRAIN, NULL)
+cdef Operation* differences = new_operation(LIGHT_GRAIN, NULL)
+cdef Operation* products = new_operation(LIGHT_GRAIN, NULL)
+cdef Operation* quotients = new_operation(LIGHT_GRAIN, NULL)
+cdef Operation* minima = new_operation(LIGHT_GRAIN, NULL)
+cdef Operation* maxima = new_operation(LIGHT_GRAIN, NULL)
 
 
-cdef tuple sums = (<size_t>add[float], <size_t>add[double], <size_t>add[uint32_t], <size_t>add[uint64_t])
-cdef tuple differences = (
-    <size_t>subtract[float], <size_t>subtract[double], <size_t>subtract[uint32_t], <size_t>subtract[uint64_t]
-)
-cdef tuple products = (
-    <size_t>multiply[float], <size_t>multiply[double], <size_t>multiply[uint32_t], <size_t>multiply[uint64_t],
-    <size_t>multiply_complex[float], <size_t>multiply_complex[double],
-)
+cdef inline void define_form(int dtype, number* _, const form* f) noexcept:
+    sums.loops[dtype][mask_of(f)] = <Loop>add[number, form]
+    differences.loops[dtype][mask_of(f)] = <Loop>subtract[number, form]
+    products.loops[dtype][mask_of(f)] = <Loop>multiply[number, form]
+    minima.loops[dtype][mask_of(f)] = <Loop>minimum[number, form]
+    maxima.loops[dtype][mask_of(f)] = <Loop>maximum[number, form]
+    if number in floating:
+        quotients.loops[dtype][mask_of(f)] = <Loop>divide[number, form]
+
+
+cdef void define(int dtype, number* example) noexcept:
+    define_form(dtype, example, <const NoScalar*>NULL)
+    if number in floating or number is int32_t or number is int64_t:  # The other dtypes do not repay the build time.
+        define_form(dtype, example, <const ScalarX*>NULL)
+        define_form(dtype, example, <const ScalarY*>NULL)
+
+
+cdef void define_complex(int dtype, floating* _) noexcept:
+    sums.loops[dtype][0] = <Loop>add_complex[floating]
+    differences.loops[dtype][0] = <Loop>subtract_complex[floating]
+    products.loops[dtype][0] = <Loop>multiply_complex[floating]
+
+
+define(INT8, <int8_t*>NULL)
+define(INT16, <int16_t*>NULL)
+define(INT32, <int32_t*>NULL)
+define(INT64, <int64_t*>NULL)
+define(UINT8, <uint8_t*>NULL)
+define(UINT16, <uint16_t*>NULL)
+define(UINT32, <uint32_t*>NULL)
+define(UINT64, <uint64_t*>NULL)
+define(FLOAT32, <float*>NULL)
+define(FLOAT64, <double*>NULL)
+define_complex(COMPLEX64, <float*>NULL)
+define_complex(COMPLEX128, <double*>NULL)
 
 KERNELS = {
-    "AddV2": borrowed(np.add, sums),
-    "Sub": borrowed(np.subtract, differences),
-    "Mul": borrowed(np.multiply, products, prepare_product),
-    "RealDiv": borrowed(np.divide, (<size_t>divide[float], <size_t>divide[double])),
-    "Neg": borrowed(np.negative, (<size_t>negate[float], <size_t>negate[double])),
-    "Abs": borrowed(np.absolute, (<size_t>absolute[float], <size_t>absolute[double])),
-    "Floor": borrowed(np.floor),
-    "Sqrt": borrowed(np.sqrt, (<size_t>square_root[float], <size_t>square_root[double])),
-    "Minimum": borrowed(np.minimum, (<size_t>minimum[float], <size_t>minimum[double])),
-    "Maximum": borrowed(np.maximum, (<size_t>maximum[float], <size_t>maximum[double])),
-    "Equal": borrowed(np.equal),
-    "NotEqual": borrowed(np.not_equal),
-    "Less": borrowed(np.less),
-    "LessEqual": borrowed(np.less_equal),
-    "Greater": borrowed(np.greater),
-    "GreaterEqual": borrowed(np.greater_equal),
-    "LogicalAnd": borrowed(np.logical_and),
-    "LogicalOr": borrowed(np.logical_or),
-    "LogicalNot": borrowed(np.logical_not),
-    "SelectV2": elementwise(3, choose_loops(), LIGHT_GRAIN),
+    "AddV2": broadcasting(sums),
+    "Sub": broadcasting(differences),
+    "Mul": broadcasting_after(prepare_product, products),
+    "RealDiv": broadcasting(quotients),
+    "Minimum": broadcasting(minima),
+    "Maximum": broadcasting(maxima),
 }

@@ -1,16 +1,18 @@
-"""Cast. A bool passes through uint8 and a 16-bit float through float32, as in TensorFlow."""
+"""Cast. A 16-bit float passes through float32, in a way that still rounds only once."""
 
+from cython cimport floating
+from libc.math cimport fabs
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from numerics.halves cimport is_half, round_to_halves, widen_halves
 from abi.kernel cimport (
-    ALL_AXES, BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64,
-    Call, Dtype, Tensor, fail, producer, read,
+    ALL_AXES, BOOL, DTYPE_COUNT, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64,
+    Call, Dtype, Loop, Tensor, fail, itemsize_of, producer, read,
 )
 from abi.stack cimport stack_tile
-from numerics.widening cimport stored
+from kernels.math.elementwise cimport number
+from numerics.halves cimport bits_of, float_from, is_half, round_to_halves, widen_halves
 
-# The same types as `stored`, under another name so that Cython pairs each with each.
+# The same types as `number`, under another name so that Cython pairs each with each.
 ctypedef fused target:
     int8_t
     int16_t
@@ -23,82 +25,67 @@ ctypedef fused target:
     float
     double
 
+cdef Loop conversions[<int>DTYPE_COUNT][<int>DTYPE_COUNT]  # From a dtype to a dtype, but for 16-bit floats.
+cdef Loop roundings_to_odd[<int>DTYPE_COUNT]
 
-cdef inline bint fits(stored x, target* _) noexcept nogil:
+
+cdef inline bint fits(number x, target* _) noexcept nogil:
     cdef double past_highest, lowest
-    if target is float or target is double:
+    if target in floating:
         return True
-    elif stored is float or stored is double:
+    elif number in floating:
         past_highest = 2.0 * (1ULL << (8 * sizeof(target) - 1 - (<target>-1 < 0)))
         lowest = -past_highest if <target>-1 < 0 else 0.0
         # Cast truncates, so anything above lowest - 1 fits, but that bound may round to the lowest itself.
-        return ((x > <stored>(lowest - 1)) | (x == <stored>lowest)) & (x < <stored>past_highest)
+        return ((x > <number>(lowest - 1)) | (x == <number>lowest)) & (x < <number>past_highest)
     else:
-        return (<stored><target>x == x) & ((<target>x < 0) == (x < 0))
+        return (<number><target>x == x) & ((<target>x < 0) == (x < 0))
 
 
-cdef int64_t convert(const stored* x, target* out, int64_t count) noexcept nogil:
-    """Returns the position of the first value that does not fit, or `count`."""
+cdef bint convert(target* out, const number* x, void* _y, void* _z, int64_t count) noexcept nogil:
     cdef int64_t i
-    cdef stored value
+    cdef number value
     cdef int misfits = 0
     for i in range(count):
         value = x[i]
         misfits |= not fits(value, out)
-        out[i] = <target>(value if fits(value, out) else <stored>0)
-    for i in range(count if misfits else 0):
-        if not fits(x[i], out):
-            return i
-    return count
+        out[i] = <target>(<number>0 if number in floating and not fits(value, out) else value)
+    return misfits
 
 
-cdef int64_t convert_to(const stored* x, Dtype dtype, char* out, int64_t count) noexcept nogil:
+cdef bint to_bools(char* out, const number* x, void* _y, void* _z, int64_t count) noexcept nogil:
     cdef int64_t i
-    if dtype == BOOL:
-        for i in range(count):
-            out[i] = x[i] != 0
-        return count
-    elif dtype == INT8:
-        return convert(x, <int8_t*>out, count)
-    elif dtype == INT16:
-        return convert(x, <int16_t*>out, count)
-    elif dtype == INT32:
-        return convert(x, <int32_t*>out, count)
-    elif dtype == INT64:
-        return convert(x, <int64_t*>out, count)
-    elif dtype == UINT8:
-        return convert(x, <uint8_t*>out, count)
-    elif dtype == UINT16:
-        return convert(x, <uint16_t*>out, count)
-    elif dtype == UINT32:
-        return convert(x, <uint32_t*>out, count)
-    elif dtype == UINT64:
-        return convert(x, <uint64_t*>out, count)
-    elif dtype == FLOAT32:
-        return convert(x, <float*>out, count)
-    return convert(x, <double*>out, count)
+    for i in range(count):
+        out[i] = x[i] != 0
+    return False
 
 
-cdef int64_t convert_between(Dtype given, const char* x, Dtype dtype, char* out, int64_t count) noexcept nogil:
-    if given == INT8:
-        return convert_to(<const int8_t*>x, dtype, out, count)
-    elif given == INT16:
-        return convert_to(<const int16_t*>x, dtype, out, count)
-    elif given == INT32:
-        return convert_to(<const int32_t*>x, dtype, out, count)
-    elif given == INT64:
-        return convert_to(<const int64_t*>x, dtype, out, count)
-    elif given == UINT8:
-        return convert_to(<const uint8_t*>x, dtype, out, count)
-    elif given == UINT16:
-        return convert_to(<const uint16_t*>x, dtype, out, count)
-    elif given == UINT32:
-        return convert_to(<const uint32_t*>x, dtype, out, count)
-    elif given == UINT64:
-        return convert_to(<const uint64_t*>x, dtype, out, count)
-    elif given == FLOAT32:
-        return convert_to(<const float*>x, dtype, out, count)
-    return convert_to(<const double*>x, dtype, out, count)
+cdef bint from_bools(number* out, const char* x, void* _y, void* _z, int64_t count) noexcept nogil:
+    """As in NumPy, any byte but 0 is true."""
+    cdef int64_t i
+    for i in range(count):
+        out[i] = <number>1 if x[i] else <number>0
+    return False
+
+
+cdef bint round_to_odd(float* out, const number* x, void* _y, void* _z, int64_t count) noexcept nogil:
+    """Truncates, and sets the last bit if that lost anything. So no value becomes a tie for the next rounding."""
+    cdef number value
+    cdef double wide
+    cdef float near
+    cdef int64_t i
+    for i in range(count):
+        value = x[i]
+        if number is int64_t or number is uint64_t:  # The same step first makes a large one fit a double.
+            value = (value | (value & 0x7FF) + 0x7FF) & ~(<number>0x7FF) if fabs(<double>value) > 1e15 else value
+        wide = value
+        near = <float>wide
+        out[i] = float_from(bits_of(near) - (fabs(near) > fabs(wide)) | (near != wide))
+    return False
+
+
+cdef Loop find_loop(const Call* call, int scalars) noexcept nogil:
+    return NULL if scalars else conversions[<int>call.inputs[0].dtype][<int>call.outputs[0].dtype]
 
 
 cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
@@ -109,31 +96,49 @@ cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexc
 
     # Fills nest as deep as a fused chain is long, so the stack is taken only as it is needed.
     cdef const char* x = read(source, start, count, stack_tile(count * source.itemsize))
-    cdef char* tile
-    if is_half(given) and dtype == FLOAT32:
-        widen_halves(given, <const uint16_t*>x, count, <float*>out)
-        return out
-    if is_half(given):
-        tile = stack_tile(count * sizeof(float))
-        widen_halves(given, <const uint16_t*>x, count, <float*>tile)
-        given, x = FLOAT32, tile
-    elif given == BOOL:  # NumPy takes any byte but 0 as true.
-        tile = stack_tile(count)
-        convert_between(UINT8, x, BOOL, tile, count)
-        given, x = UINT8, tile
+    cdef char* floats = out
+    if is_half(given) or is_half(dtype) and given != FLOAT32:
+        if dtype != FLOAT32:
+            floats = stack_tile(count * sizeof(float))
+        if is_half(given):
+            widen_halves(given, <const uint16_t*>x, count, <float*>floats)
+        else:
+            roundings_to_odd[<int>given](floats, x, NULL, NULL, count)
+        given, x = FLOAT32, floats
 
-    cdef int64_t converted
-    if not is_half(dtype):
-        converted = convert_between(given, x, dtype, out, count)
-        if converted < count:
-            fail(call, "out_of_range", 0, start + converted, ALL_AXES)
-        return out
-    if given != FLOAT32:
-        tile = stack_tile(count * sizeof(float))
-        convert_between(given, x, FLOAT32, tile, count)
-        x = tile
-    round_to_halves(dtype, <const float*>x, count, <uint16_t*>out)
+    cdef Loop loop = conversions[<int>given][<int>dtype]
+    cdef int64_t i
+    if is_half(dtype):
+        round_to_halves(dtype, <const float*>x, count, <uint16_t*>out)
+    elif given != dtype and loop(out, x, NULL, NULL, count):
+        for i in range(count):
+            if loop(out, x + i * itemsize_of(given), NULL, NULL, 1):
+                fail(call, "out_of_range", 0, start + i, ALL_AXES)
+                break
     return out
 
 
-KERNELS = {"Cast": producer(NULL, fill, ("x",))}
+cdef void define(int dtype, number* _) noexcept:
+    cdef Loop* to = conversions[dtype]
+    to[<int>INT8], to[<int>UINT8] = <Loop>convert[int8_t, number], <Loop>convert[uint8_t, number]
+    to[<int>INT16], to[<int>UINT16] = <Loop>convert[int16_t, number], <Loop>convert[uint16_t, number]
+    to[<int>INT32], to[<int>UINT32] = <Loop>convert[int32_t, number], <Loop>convert[uint32_t, number]
+    to[<int>INT64], to[<int>UINT64] = <Loop>convert[int64_t, number], <Loop>convert[uint64_t, number]
+    to[<int>FLOAT32], to[<int>FLOAT64] = <Loop>convert[float, number], <Loop>convert[double, number]
+    to[<int>BOOL], conversions[<int>BOOL][dtype] = <Loop>to_bools[number], <Loop>from_bools[number]
+    roundings_to_odd[dtype] = <Loop>round_to_odd[number] if sizeof(number) >= 4 else to[<int>FLOAT32]
+
+
+define(INT8, <int8_t*>NULL)
+define(INT16, <int16_t*>NULL)
+define(INT32, <int32_t*>NULL)
+define(INT64, <int64_t*>NULL)
+define(UINT8, <uint8_t*>NULL)
+define(UINT16, <uint16_t*>NULL)
+define(UINT32, <uint32_t*>NULL)
+define(UINT64, <uint64_t*>NULL)
+define(FLOAT32, <float*>NULL)
+define(FLOAT64, <double*>NULL)
+roundings_to_odd[<int>BOOL] = <Loop>from_bools[float]
+
+KERNELS = {"Cast": producer(NULL, fill, ("x",), NULL, find_loop)}

@@ -4,38 +4,18 @@ from cython cimport floating
 from libc.math cimport copysign, fabs, floor, floorf, fmod
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
+from abi.kernel cimport (
+    BFLOAT16, FLOAT16, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT8, UINT16, UINT32, UINT64, Loop
+)
+from kernels.math.elementwise cimport (
+    HEAVY_GRAIN, Operation, broadcasting, by_tiles, integer, new_operation, number, signed_integer
+)
 from numerics.exponential cimport bits_of_double, double_from, leading_bits
 from numerics.halves cimport round_to_bfloat16, round_to_float16, widen_bfloat16, widen_float16
-from abi.kernel cimport (
-    BFLOAT16, FLOAT16, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64, Dtype
-)
-
-include "elementwise.pxi"
 
 cdef enum:
     SMALL_BITS = 51  # The widest integers that `small_quotient` takes.
     LOW_DIGIT_BITS = 64 - SMALL_BITS
-
-ctypedef fused integer:
-    int8_t
-    int16_t
-    int32_t
-    int64_t
-    uint8_t
-    uint16_t
-    uint32_t
-    uint64_t
-
-
-cdef int64_t first_zero(const integer* y, int64_t count) noexcept nogil:
-    cdef int64_t i
-    cdef integer found = 0
-    for i in range(count):
-        found |= y[i] == 0
-    for i in range(count if found else 0):
-        if y[i] == 0:
-            return i
-    return count
 
 
 cdef inline bint fit_bits(const integer* x, int64_t count, int width) noexcept nogil:
@@ -62,13 +42,14 @@ cdef inline integer two_digit_quotient(integer x, integer y) noexcept nogil:
 
 
 cdef inline integer large_quotient(integer x, integer y) noexcept nogil:
-    # The CPU traps on the lowest integer over -1, and on a zero that another thread wrote after the check.
+    # The CPU traps on the lowest integer over -1, and on a zero.
     if y == 0 or integer is int64_t and y == <integer>-1:
         return x * y
     return x // y - (x % y != 0 and (x < 0) != (y < 0))
 
 
-cdef void integer_quotient(const integer* x, const integer* y, integer* out, int64_t count) noexcept nogil:
+cdef void divide_integers(integer* out, const integer* x, const integer* y, int64_t count) noexcept nogil:
+    """The lowest integer over -1 wraps, and any integer over 0 is meaningless."""
     cdef int64_t i
     if integer is int64_t or integer is uint64_t:
         if not (fit_bits(x, count, SMALL_BITS) and fit_bits(y, count, SMALL_BITS)):
@@ -83,33 +64,54 @@ cdef void integer_quotient(const integer* x, const integer* y, integer* out, int
         out[i] = small_quotient[integer](x[i], y[i])
 
 
-cdef void integer_remainder(const integer* x, const integer* y, integer* out, int64_t count) noexcept nogil:
-    cdef integer[TILE] quotients
+cdef bint integer_quotient(integer* out, const integer* x, const integer* y, void* _, int64_t count) noexcept nogil:
+    cdef integer faults = 0, lowest = <integer>(1ULL << (8 * sizeof(integer) - 1))
     cdef int64_t i
-    integer_quotient(x, y, quotients, count)
+    if count > TILE:
+        return by_tiles(<Loop>integer_quotient[integer], out, x, y, count, sizeof(integer))
     for i in range(count):
+        faults |= y[i] == 0
+        if integer in signed_integer:
+            faults |= (x[i] == lowest) & (y[i] == -1)
+    divide_integers(out, x, y, count)
+    return faults != 0
+
+
+cdef bint integer_remainder(integer* out, const integer* x, const integer* y, void* _, int64_t count) noexcept nogil:
+    cdef integer[TILE] quotients
+    cdef integer faults = 0
+    cdef int64_t i
+    if count > TILE:
+        return by_tiles(<Loop>integer_remainder[integer], out, x, y, count, sizeof(integer))
+    divide_integers(&quotients[0], x, y, count)
+    for i in range(count):
+        faults |= y[i] == 0
         out[i] = x[i] - quotients[i] * y[i]
+    return faults != 0
 
 
-cdef void float_quotient(const floating* x, const floating* y, floating* out, int64_t count) noexcept nogil:
+cdef bint float_quotient(floating* out, const floating* x, const floating* y, void* _, int64_t count) noexcept nogil:
     cdef int64_t i
     for i in range(count):
         out[i] = floor(x[i] / y[i])
+    return False
 
 
 # As in TensorFlow, a 16-bit quotient is rounded before it is floored.
-cdef void float16_quotient(const uint16_t* x, const uint16_t* y, uint16_t* out, int64_t count) noexcept nogil:
+cdef bint float16_quotient(uint16_t* out, const uint16_t* x, const uint16_t* y, void* _, int64_t count) noexcept nogil:
     cdef int64_t i
     for i in range(count):
         out[i] = round_to_float16(floorf(widen_float16(round_to_float16(widen_float16(x[i]) / widen_float16(y[i])))))
+    return False
 
 
-cdef void bfloat16_quotient(const uint16_t* x, const uint16_t* y, uint16_t* out, int64_t count) noexcept nogil:
+cdef bint bfloat16_quotient(uint16_t* out, const uint16_t* x, const uint16_t* y, void* _, int64_t count) noexcept nogil:
     cdef int64_t i
     cdef uint16_t quotient
     for i in range(count):
         quotient = round_to_bfloat16(widen_bfloat16(x[i]) / widen_bfloat16(y[i]))
         out[i] = round_to_bfloat16(floorf(widen_bfloat16(quotient)))
+    return False
 
 
 cdef inline bint has_small_quotient(double x, double y) noexcept nogil:
@@ -128,8 +130,10 @@ cdef inline floating with_sign_of(floating rest, floating y) noexcept nogil:
     return rest + y if (rest != 0) & ((rest < 0) != (y < 0)) else rest
 
 
-cdef void float_remainder(const floating* x, const floating* y, floating* out, int64_t count) noexcept nogil:
+cdef bint float_remainder(floating* out, const floating* x, const floating* y, void* _, int64_t count) noexcept nogil:
     cdef int64_t i, small = 0
+    if count > TILE:
+        return by_tiles(<Loop>float_remainder[floating], out, x, y, count, sizeof(floating))
     for i in range(count):
         small += has_small_quotient(x[i], y[i])
     if small == count:
@@ -138,34 +142,33 @@ cdef void float_remainder(const floating* x, const floating* y, floating* out, i
     else:
         for i in range(count):
             out[i] = with_sign_of[floating](fmod(x[i], y[i]), y[i])
+    return False
 
 
-cdef dict checks = {}
-cdef dict remainders = {FLOAT32: <size_t>float_remainder[float], FLOAT64: <size_t>float_remainder[double]}
-cdef dict quotients = {
-    FLOAT16: <size_t>float16_quotient,
-    BFLOAT16: <size_t>bfloat16_quotient,
-    FLOAT32: <size_t>float_quotient[float],
-    FLOAT64: <size_t>float_quotient[double],
-}
+cdef Operation* quotients = new_operation(HEAVY_GRAIN, "division_by_zero")
+cdef Operation* remainders = new_operation(HEAVY_GRAIN, "division_by_zero")
 
 
-cdef void add_loops(Dtype dtype, integer* _):
-    checks[dtype] = <size_t>first_zero[integer]
-    quotients[dtype] = <size_t>integer_quotient[integer]
-    remainders[dtype] = <size_t>integer_remainder[integer]
+cdef void define(int dtype, number* _) noexcept:
+    if number in floating:
+        quotients.loops[dtype][0] = <Loop>float_quotient[number]
+        remainders.loops[dtype][0] = <Loop>float_remainder[number]
+    else:
+        quotients.loops[dtype][0] = <Loop>integer_quotient[number]
+        remainders.loops[dtype][0] = <Loop>integer_remainder[number]
 
 
-add_loops(INT8, <int8_t*>NULL)
-add_loops(INT16, <int16_t*>NULL)
-add_loops(INT32, <int32_t*>NULL)
-add_loops(INT64, <int64_t*>NULL)
-add_loops(UINT8, <uint8_t*>NULL)
-add_loops(UINT16, <uint16_t*>NULL)
-add_loops(UINT32, <uint32_t*>NULL)
-add_loops(UINT64, <uint64_t*>NULL)
+define(INT8, <int8_t*>NULL)
+define(INT16, <int16_t*>NULL)
+define(INT32, <int32_t*>NULL)
+define(INT64, <int64_t*>NULL)
+define(UINT8, <uint8_t*>NULL)
+define(UINT16, <uint16_t*>NULL)
+define(UINT32, <uint32_t*>NULL)
+define(UINT64, <uint64_t*>NULL)
+define(FLOAT32, <float*>NULL)
+define(FLOAT64, <double*>NULL)
+quotients.loops[<int>FLOAT16][0] = <Loop>float16_quotient
+quotients.loops[<int>BFLOAT16][0] = <Loop>bfloat16_quotient
 
-KERNELS = {
-    "FloorDiv": elementwise(2, quotients, HEAVY_GRAIN, None, checks, "division_by_zero"),
-    "FloorMod": elementwise(2, remainders, HEAVY_GRAIN, None, checks, "division_by_zero"),
-}
+KERNELS = {"FloorDiv": broadcasting(quotients), "FloorMod": broadcasting(remainders)}

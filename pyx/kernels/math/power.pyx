@@ -3,54 +3,68 @@
 from cython cimport floating
 from libc.math cimport INFINITY, NAN, copysign, fabs, floor, sqrt
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
+from abi.kernel cimport FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT8, UINT16, UINT32, UINT64, Loop
+from kernels.math.elementwise cimport (
+    HEAVY_GRAIN, Operation, broadcasting, by_tiles, integer, new_operation, number, signed_integer
+)
 from numerics.exponential cimport exp64_tail, leading_bits, nearest_integer, power_of_two64, scale_exp64, split_log64
-from abi.kernel cimport FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64
 
-include "elementwise.pxi"
-
-ctypedef fused signed_integer:
-    int8_t
-    int16_t
-    int32_t
-    int64_t
-
-ctypedef fused unsigned_integer:
-    uint8_t
-    uint16_t
-    uint32_t
-    uint64_t
+cdef extern from *:
+    int leading_zeros "__builtin_clzll" (uint64_t bits) noexcept nogil
 
 
-cdef int64_t first_negative(const signed_integer* y, int64_t count) noexcept nogil:
+cdef inline uint64_t top_bit(uint64_t bits) noexcept nogil:
+    return 1ULL << (63 - leading_zeros(bits | 1))
+
+
+cdef bint integer_power(integer* out, const integer* x, const integer* y, void* _, int64_t count) noexcept nogil:
+    """Squares and multiplies the whole tile, once for each bit of the largest exponent."""
+    cdef integer[TILE] powers
+    cdef integer base, exponents = 0, sizes = 0
+    cdef uint64_t bit
     cdef int64_t i
-    cdef signed_integer bits = 0
+    cdef bint faulty = False
+    if count > TILE:
+        return by_tiles(<Loop>integer_power[integer], out, x, y, count, sizeof(integer))
     for i in range(count):
-        bits |= y[i]
-    for i in range(count if bits < 0 else 0):
-        if y[i] < 0:
-            return i
-    return count
-
-
-cdef void integer_power(
-    const unsigned_integer* x, const unsigned_integer* y, unsigned_integer* out, int64_t count
-) noexcept nogil:
-    """Squares and multiplies the whole tile, once for each bit of the largest exponent. Wrapping handles signs."""
-    cdef unsigned_integer[TILE] powers
-    cdef unsigned_integer bits = 0, bit = 1, base
-    cdef int64_t i
-    for i in range(count):
-        bits |= y[i]
+        exponents |= y[i]
+        sizes |= -x[i] if x[i] < 0 else x[i]
         powers[i] = 1
-    while bits >> 1 >= bit:
-        bit <<= 1
+    if exponents < 0:
+        return True
+    bit = top_bit(exponents)
     while bit != 0:
         for i in range(count):
             base = x[i]
-            powers[i] *= powers[i] * (base if y[i] & bit else <unsigned_integer>1)
+            powers[i] *= powers[i] * (base if y[i] & <integer>bit else <integer>1)
         bit >>= 1
-    memcpy(out, powers, count * sizeof(unsigned_integer))
+    if integer in signed_integer:
+        if <double>exponents * (64 - leading_zeros(sizes | 1)) >= 8 * sizeof(integer):
+            faulty = has_wrapped(&powers[0], x, y, count, top_bit(exponents))
+    memcpy(out, powers, count * sizeof(integer))
+    return faulty
+
+
+cdef bint has_wrapped(
+    const signed_integer* powers, const signed_integer* x, const signed_integer* y, int64_t count, uint64_t bit
+) noexcept nogil:
+    """A power that has wrapped is off by a multiple of the dtype's range, which even a float32 estimate shows."""
+    cdef float[TILE] estimates
+    cdef float base, quarter_range = 1ULL << (8 * sizeof(signed_integer) - 2)
+    cdef int64_t i
+    cdef int wrapped = 0
+    for i in range(count):
+        estimates[i] = 1
+    while bit != 0:
+        for i in range(count):
+            base = x[i]
+            estimates[i] *= estimates[i] * (base if y[i] & <signed_integer>bit else <float>1)
+        bit >>= 1
+    for i in range(count):
+        wrapped |= <float>fabs(estimates[i] - <float>powers[i]) > quarter_range
+    return wrapped
 
 
 cdef inline double log_or_limit(double log, double x) noexcept nogil:
@@ -129,21 +143,19 @@ cdef inline floating signed_power(floating x, floating y, floating magnitude) no
     return <floating>NAN if (x < 0) & (x > <floating>-INFINITY) & (not whole) else power
 
 
-cdef void float_power(const floating* x, const floating* y, floating* out, int64_t count) noexcept nogil:
+cdef bint float_power(floating* out, const floating* x, const floating* y, void* _, int64_t count) noexcept nogil:
     cdef floating[TILE] magnitudes
     cdef floating power
     cdef int64_t i
     cdef int squares = 0, roots = 0, plain = 0
+    if count > TILE:
+        return by_tiles(<Loop>float_power[floating], out, x, y, count, sizeof(floating))
     for i in range(count):
         squares += y[i] == 2
         roots += y[i] == <floating>0.5
         plain += (x[i] > 0) & (x[i] < <floating>INFINITY) & (fabs(y[i]) < <floating>INFINITY)
-    if squares == count:
-        for i in range(count):
-            out[i] = x[i] * x[i]
-    elif roots == count:
-        for i in range(count):
-            out[i] = root[floating](x[i])
+    if count > 0 and count in (squares, roots):
+        power_by_scalar(out, x, y, NULL, count)
     elif plain == count and squares + roots == 0:
         power_of_magnitudes(x, y, out, count)
     else:
@@ -151,6 +163,26 @@ cdef void float_power(const floating* x, const floating* y, floating* out, int64
         for i in range(count):
             power = signed_power[floating](x[i], y[i], magnitudes[i])
             out[i] = x[i] * x[i] if y[i] == 2 else root[floating](x[i]) if y[i] == <floating>0.5 else power
+    return False
+
+
+cdef bint power_by_scalar(floating* out, const floating* x, const floating* y, void* _, int64_t count) noexcept nogil:
+    cdef floating[TILE] exponents
+    cdef floating exponent = y[0]
+    cdef int64_t i
+    if exponent == 2:
+        for i in range(count):
+            out[i] = x[i] * x[i]
+    elif exponent == <floating>0.5:
+        for i in range(count):
+            out[i] = root[floating](x[i])
+    else:
+        for i in range(min(count, <int64_t>TILE)):
+            exponents[i] = exponent
+        while count > 0:
+            float_power(out, x, &exponents[0], NULL, min(count, <int64_t>TILE))
+            out, x, count = out + TILE, x + TILE, count - TILE
+    return False
 
 
 cdef void power_of_magnitudes(const floating* x, const floating* y, floating* out, int64_t count) noexcept nogil:
@@ -163,19 +195,26 @@ cdef void power_of_magnitudes(const floating* x, const floating* y, floating* ou
         out[i] = exp2_for_float32(y[i] * high[i]) if floating is float else long_exp(y[i], high[i], low[i])
 
 
-cdef dict loops = {
-    FLOAT32: <size_t>float_power[float],
-    FLOAT64: <size_t>float_power[double],
-    **dict.fromkeys([INT8, UINT8], <size_t>integer_power[uint8_t]),
-    **dict.fromkeys([INT16, UINT16], <size_t>integer_power[uint16_t]),
-    **dict.fromkeys([INT32, UINT32], <size_t>integer_power[uint32_t]),
-    **dict.fromkeys([INT64, UINT64], <size_t>integer_power[uint64_t]),
-}
-cdef dict checks = {
-    INT8: <size_t>first_negative[int8_t],
-    INT16: <size_t>first_negative[int16_t],
-    INT32: <size_t>first_negative[int32_t],
-    INT64: <size_t>first_negative[int64_t],
-}
+cdef Operation* powers = new_operation(HEAVY_GRAIN, "negative_exponent")
 
-KERNELS = {"Pow": elementwise(2, loops, HEAVY_GRAIN, None, checks, "negative_exponent")}
+
+cdef void define(int dtype, number* _) noexcept:
+    if number in floating:
+        powers.loops[dtype][0b00] = <Loop>float_power[number]
+        powers.loops[dtype][0b10] = <Loop>power_by_scalar[number]
+    else:
+        powers.loops[dtype][0] = <Loop>integer_power[number]
+
+
+define(INT8, <int8_t*>NULL)
+define(INT16, <int16_t*>NULL)
+define(INT32, <int32_t*>NULL)
+define(INT64, <int64_t*>NULL)
+define(UINT8, <uint8_t*>NULL)
+define(UINT16, <uint16_t*>NULL)
+define(UINT32, <uint32_t*>NULL)
+define(UINT64, <uint64_t*>NULL)
+define(FLOAT32, <float*>NULL)
+define(FLOAT64, <double*>NULL)
+
+KERNELS = {"Pow": broadcasting(powers)}

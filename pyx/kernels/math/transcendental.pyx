@@ -7,15 +7,14 @@ from cython cimport floating
 from libc.math cimport INFINITY, copysign, fabs
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
+from abi.kernel cimport TILE, Loop
+from kernels.math.elementwise cimport by_tiles, function
 from numerics.exponential cimport (
     exp32, exp32_tail, exp64, exp64_tail, log32, log32_normal, log64, log64_normal, power_of_two32, power_of_two64,
     reduce_exp32, reduce_exp64,
 )
 from numerics.halves cimport bits_of
-from abi.kernel cimport FLOAT32, FLOAT64
 from numerics.weights cimport HEADROOM, weigh
-
-include "elementwise.pxi"
 
 
 cdef inline floating reduce_exp(floating x, int headroom, floating* scale) noexcept nogil:
@@ -46,7 +45,7 @@ cdef inline floating opaque(floating constant, int64_t count) noexcept nogil:
     return constant + <floating>(count >> 62)
 
 
-cdef void exp_loop(const floating* x, floating* out, int64_t count) noexcept nogil:
+cdef bint exp_loop(floating* out, const floating* x, void* _y, void* _z, int64_t count) noexcept nogil:
     """The same steps as `weigh`, unless some result is too large for their headroom."""
     cdef floating[TILE] rests, scales
     cdef floating floor = opaque[floating](-104 if floating is float else -746, count)
@@ -54,6 +53,8 @@ cdef void exp_loop(const floating* x, floating* out, int64_t count) noexcept nog
     cdef float ceiling = 43 if floating is float else 664
     cdef int32_t highest = 0  # As bits, whose maximum vectorises.
     cdef int64_t i
+    if count > TILE:
+        return by_tiles(<Loop>exp_loop[floating], out, x, NULL, count, sizeof(floating))
     for i in range(count):
         highest = max(highest, <int32_t>bits_of(<float>x[i]))
         rests[i] = reduce_exp[floating](floor if floor > x[i] else x[i], HEADROOM, &scales[i])
@@ -63,12 +64,15 @@ cdef void exp_loop(const floating* x, floating* out, int64_t count) noexcept nog
     else:
         for i in range(count):
             out[i] = (<floating>1 + expm1_of_rest[floating](rests[i])) * scales[i] * shrink
+    return False
 
 
-cdef void log_loop(const floating* x, floating* out, int64_t count) noexcept nogil:
+cdef bint log_loop(floating* out, const floating* x, void* _y, void* _z, int64_t count) noexcept nogil:
     cdef floating least = power_of_two32(-126U) if floating is float else power_of_two64(-1022ULL)
     cdef int64_t i
     cdef int normal = 0
+    if count > TILE:
+        return by_tiles(<Loop>log_loop[floating], out, x, NULL, count, sizeof(floating))
     for i in range(count):
         normal += (x[i] >= least) & (x[i] < <floating>INFINITY)
     if normal == count:
@@ -77,6 +81,7 @@ cdef void log_loop(const floating* x, floating* out, int64_t count) noexcept nog
     else:
         for i in range(count):
             out[i] = log32(x[i]) if floating is float else log64(x[i])
+    return False
 
 
 cdef inline void decay(const floating* x, floating* out, int64_t count) noexcept nogil:
@@ -87,42 +92,47 @@ cdef inline void decay(const floating* x, floating* out, int64_t count) noexcept
     weigh[floating](out, opaque[floating](0, count), count, out)
 
 
-cdef void sigmoid_loop(const floating* x, floating* out, int64_t count) noexcept nogil:
+cdef bint sigmoid_loop(floating* out, const floating* x, void* _y, void* _z, int64_t count) noexcept nogil:
     cdef floating[TILE] small
     cdef int64_t i
+    if count > TILE:
+        return by_tiles(<Loop>sigmoid_loop[floating], out, x, NULL, count, sizeof(floating))
     decay(x, &small[0], count)
     for i in range(count):
         out[i] = (<floating>1 if x[i] >= 0 else small[i]) / (<floating>1 + small[i])
+    return False
 
 
-cdef void softplus_loop(const floating* x, floating* out, int64_t count) noexcept nogil:
+cdef bint softplus_loop(floating* out, const floating* x, void* _y, void* _z, int64_t count) noexcept nogil:
     cdef floating[TILE] small
     cdef int64_t i
+    if count > TILE:
+        return by_tiles(<Loop>softplus_loop[floating], out, x, NULL, count, sizeof(floating))
     decay(x, &small[0], count)
     for i in range(count):
         out[i] = (x[i] if x[i] > 0 else <floating>0) + log1p[floating](small[i])
+    return False
 
 
-cdef void tanh_loop(const floating* x, floating* out, int64_t count) noexcept nogil:
+cdef bint tanh_loop(floating* out, const floating* x, void* _y, void* _z, int64_t count) noexcept nogil:
     cdef floating[TILE] rests, scales
     cdef floating size, grown, saturation = opaque[floating](20, count)
     cdef int64_t i
+    if count > TILE:
+        return by_tiles(<Loop>tanh_loop[floating], out, x, NULL, count, sizeof(floating))
     for i in range(count):
         size = saturation if saturation < <floating>fabs(x[i]) else <floating>fabs(x[i])
         rests[i] = reduce_exp[floating](size + size, 0, &scales[i])
     for i in range(count):
         grown = scales[i] * expm1_of_rest[floating](rests[i]) + (scales[i] - <floating>1)
         out[i] = copysign(grown / (grown + <floating>2), x[i])
-
-
-cdef unary(size_t float32_loop, size_t float64_loop):
-    return elementwise(1, {FLOAT32: float32_loop, FLOAT64: float64_loop}, HEAVY_GRAIN)
+    return False
 
 
 KERNELS = {
-    "Exp": unary(<size_t>exp_loop[float], <size_t>exp_loop[double]),
-    "Log": unary(<size_t>log_loop[float], <size_t>log_loop[double]),
-    "Sigmoid": unary(<size_t>sigmoid_loop[float], <size_t>sigmoid_loop[double]),
-    "Softplus": unary(<size_t>softplus_loop[float], <size_t>softplus_loop[double]),
-    "Tanh": unary(<size_t>tanh_loop[float], <size_t>tanh_loop[double]),
+    "Exp": function(<Loop>exp_loop[float], <Loop>exp_loop[double]),
+    "Log": function(<Loop>log_loop[float], <Loop>log_loop[double]),
+    "Sigmoid": function(<Loop>sigmoid_loop[float], <Loop>sigmoid_loop[double]),
+    "Softplus": function(<Loop>softplus_loop[float], <Loop>softplus_loop[double]),
+    "Tanh": function(<Loop>tanh_loop[float], <Loop>tanh_loop[double]),
 }

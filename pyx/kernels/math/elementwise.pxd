@@ -1,0 +1,302 @@
+# The producer behind the elementwise ops. It broadcasts and widens a tile of each input and finds the element at
+# fault, so that an op is only a table of Loops. A 16-bit float with no Loop of its own is computed in float32.
+
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdlib cimport calloc
+
+from abi.kernel cimport (
+    ALL_AXES, DTYPE_COUNT, FLOAT32, FLOAT64, TILE, Call, Dtype, Loop, Run, Tensor,
+    fail, materialize, parallel_for, producer, read, state,
+)
+from abi.stack cimport stack_tile
+from numerics.broadcast cimport CHUNK_BYTES, Broadcast, plan_broadcast, read_broadcast, source_position
+from numerics.halves cimport is_half, round_to_halves, widen_halves
+
+cdef enum:
+    MAX_INPUTS = 3
+    # The fewest elements worth a thread, for loops that only move bytes (single ones, four times as many)
+    # and for those that compute.
+    LIGHT_GRAIN = 32 * TILE
+    HEAVY_GRAIN = 8 * TILE
+
+ctypedef fused signed_integer:
+    int8_t
+    int16_t
+    int32_t
+    int64_t
+
+ctypedef fused integer:
+    int8_t
+    int16_t
+    int32_t
+    int64_t
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+
+ctypedef fused number:
+    int8_t
+    int16_t
+    int32_t
+    int64_t
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+    float
+    double
+
+# A binary Loop has no use for a third input. That pointer's type says which operand is a scalar, so that one
+# function is compiled into all three Loops.
+ctypedef struct NoScalar:
+    char _
+ctypedef struct ScalarX:
+    char _
+ctypedef struct ScalarY:
+    char _
+
+ctypedef fused form:
+    NoScalar
+    ScalarX
+    ScalarY
+
+cdef struct Operation:
+    Loop loops[<int>DTYPE_COUNT][1 << MAX_INPUTS]  # By the last input's dtype, and by the mask of scalar inputs.
+    int64_t grain
+    const char* y_fault  # The code for a `y` that fails whatever `x` is. Any other fault is "overflow".
+
+cdef struct Plan:
+    Loop loop
+    int scalars  # The inputs that `loop` repeats for itself.
+    bint widens
+    Broadcast layouts[MAX_INPUTS]
+
+
+# Writing Loops
+
+
+cdef inline int64_t x_at(int64_t i, const form* _) noexcept nogil:
+    return 0 if form is ScalarX else i
+
+
+cdef inline int64_t y_at(int64_t i, const form* _) noexcept nogil:
+    return 0 if form is ScalarY else i
+
+
+cdef inline int mask_of(const form* _) noexcept nogil:
+    return 1 if form is ScalarX else 2 if form is ScalarY else 0
+
+
+cdef inline bint by_tiles(Loop loop, void* out, const void* x, const void* y, int64_t count, int size) noexcept nogil:
+    """Lets a Loop whose buffers hold one tile take any count. All its operands have items of `size` bytes."""
+    cdef int64_t at = 0
+    cdef bint faulty = False
+    while count > 0:
+        faulty |= loop(
+            <char*>out + at, <const char*>x + at, <const char*>y + at if y != NULL else NULL, NULL,
+            min(count, <int64_t>TILE),
+        )
+        at, count = at + TILE * size, count - TILE
+    return faulty
+
+
+# Declaring ops
+
+
+cdef inline Operation* new_operation(int64_t grain, const char* y_fault) except NULL:
+    cdef Operation* operation = <Operation*>calloc(1, sizeof(Operation))  # For good, as a module is never unloaded.
+    if operation == NULL:
+        raise MemoryError
+    operation.grain, operation.y_fault = grain, y_fault
+    return operation
+
+
+cdef inline Operation* float_operation(int64_t grain, Loop for_float32, Loop for_float64) except NULL:
+    cdef Operation* operation = new_operation(grain, NULL)
+    operation.loops[<int>FLOAT32][0], operation.loops[<int>FLOAT64][0] = for_float32, for_float64
+    return operation
+
+
+cdef inline object unary(const Operation* operation):
+    """The kernel of an op with one input. A module of such ops need not compile any broadcasting."""
+    return producer(choose_loop, fill_unary, ("*",), run, find_loop, operation)
+
+
+cdef inline object function(Loop for_float32, Loop for_float64):
+    """The kernel of a costly function of one float, such as Exp."""
+    return unary(float_operation(HEAVY_GRAIN, for_float32, for_float64))
+
+
+cdef inline object broadcasting(const Operation* operation):
+    """The kernel of an op with two or three inputs."""
+    return broadcasting_after(prepare, operation)
+
+
+cdef inline object broadcasting_after(Run preparation, const Operation* operation):
+    """`preparation` must call `prepare`."""
+    return producer(preparation, fill, ("*",), run, find_loop, operation)
+
+
+# Running them
+
+
+cdef inline Plan* plan_of(const Call* call) noexcept nogil:
+    return <Plan*>state(call, sizeof(Plan))
+
+
+cdef inline Loop find_loop(const Call* call, int scalars) noexcept nogil:
+    return (<const Operation*>call.variant).loops[<int>call.inputs[call.input_count - 1].dtype][scalars]
+
+
+cdef inline void choose_loop(Call* call) noexcept nogil:
+    cdef const Operation* operation = <const Operation*>call.variant
+    cdef Plan* plan = plan_of(call)
+    cdef int port
+    call.grain, plan.scalars = operation.grain, 0
+    if call.grain == LIGHT_GRAIN and call.inputs[call.input_count - 1].itemsize == 1:
+        call.grain *= 4
+    for port in range(call.input_count):
+        plan.scalars |= (call.inputs[port].size == 1 and call.outputs[0].size > 1) << port
+    if find_loop(call, plan.scalars) == NULL:
+        plan.scalars = 0
+    plan.widens = find_loop(call, 0) == NULL
+    plan.loop = operation.loops[<int>FLOAT32][0] if plan.widens else find_loop(call, plan.scalars)
+
+
+cdef inline void prepare(Call* call) noexcept nogil:
+    cdef Plan* plan = plan_of(call)
+    cdef Tensor* source
+    cdef int port
+    choose_loop(call)
+    for port in range(call.input_count):
+        source = call.inputs[port]
+        if plan.scalars >> port & 1:
+            if not source.is_tile and not materialize(call, source):
+                return
+        elif source.size != call.outputs[0].size:
+            if not plan_broadcast(call, &plan.layouts[port], source, call.outputs[0]):
+                return
+
+
+cdef inline bint may_read_into_output(const Call* call, const Tensor* source) noexcept nogil:
+    """Not integers, which `blame` may need again."""
+    return source.itemsize == call.outputs[0].itemsize and source.dtype in (FLOAT32, FLOAT64)
+
+
+cdef inline const char* fill_unary(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef const Tensor* source = call.inputs[0]
+    cdef const char* args[MAX_INPUTS]
+    cdef char* tile = out if may_read_into_output(call, source) else stack_tile(count * source.itemsize)
+    args[0], args[1], args[2] = read(source, start, count, tile), NULL, NULL
+    compute(call, args, start, count, out)
+    return out
+
+
+cdef inline const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef Plan* plan = plan_of(call)
+    cdef const Tensor* output = call.outputs[0]
+    cdef const Tensor* source
+    cdef const char* args[MAX_INPUTS]
+    cdef bint out_is_free = True
+    cdef char* tile
+    cdef int port
+    args[2] = NULL
+    for port in range(call.input_count):
+        source = call.inputs[port]
+        if plan.scalars >> port & 1:
+            args[port] = source.data
+        elif source.size == output.size and (source.data != NULL or out_is_free and may_read_into_output(call, source)):
+            args[port] = read(source, start, count, out)
+            out_is_free &= args[port] != out
+        else:
+            # Fills nest as deep as a fused chain is long, so each takes only the stack that it needs.
+            tile = stack_tile(count * source.itemsize + CHUNK_BYTES)
+            if source.size == output.size:
+                args[port] = read(source, start, count, tile)
+            else:
+                args[port] = read_broadcast(&plan.layouts[port], source, output, start, count, tile)
+    compute(call, args, start, count, out)
+    return out
+
+
+cdef inline void compute(Call* call, const char** args, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef const Plan* plan = plan_of(call)
+    if plan.widens:
+        compute_widened(call, args, count, out)
+    elif plan.loop(out, args[0], args[1], args[2], count):
+        blame(call, args, start, count)
+
+
+cdef inline void compute_widened(Call* call, const char** args, int64_t count, char* out) noexcept nogil:
+    cdef Dtype dtype = call.outputs[0].dtype
+    cdef float* floats = NULL
+    cdef int port
+    for port in range(call.input_count):
+        floats = <float*>stack_tile(count * sizeof(float))
+        widen_halves(call.inputs[port].dtype, <const uint16_t*>args[port], count, floats)
+        args[port] = <const char*>floats
+    plan_of(call).loop(<char*>floats if is_half(dtype) else out, args[0], args[1], args[2], count)
+    if is_half(dtype):
+        round_to_halves(dtype, floats, count, <uint16_t*>out)
+
+
+cdef inline void blame(Call* call, const char** args, int64_t start, int64_t count) noexcept nogil:
+    """Tries the elements one by one. Only integer ops of one or two inputs fail."""
+    cdef const Plan* plan = plan_of(call)
+    cdef const char* y_fault = (<const Operation*>call.variant).y_fault
+    cdef const Tensor* output = call.outputs[0]
+    cdef int64_t i, result, zero = 0
+    cdef int port = 1 if call.input_count > 1 and call.inputs[1].size > call.inputs[0].size else 0
+    cdef const char* x
+    cdef const char* y = NULL
+    for i in range(count):
+        x = args[0] + (0 if plan.scalars & 1 else i * output.itemsize)
+        if call.input_count > 1:
+            y = args[1] + (0 if plan.scalars & 2 else i * output.itemsize)
+        if not plan.loop(<char*>&result, x, y, NULL, 1):
+            continue
+        if y_fault != NULL and plan.loop(<char*>&result, <const char*>&zero, y, NULL, 1):
+            fail(call, y_fault, 1, source_position(call.inputs[1], output, start + i), ALL_AXES)
+        else:
+            fail(call, "overflow", port, source_position(call.inputs[port], output, start + i), ALL_AXES)
+        # After a broadcast, a later element may come from an earlier place in its input, and the earliest must win.
+        if call.inputs[port].size == output.size and (y_fault == NULL or call.inputs[1].size == output.size):
+            return
+
+
+cdef inline bint fills_at_once(const Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+    """Runs the Loop once over the range, if no input needs a tile. False if one does, or after a fault."""
+    cdef const Plan* plan = plan_of(call)
+    cdef const Tensor* source
+    cdef const char* args[MAX_INPUTS]
+    cdef int port
+    args[1] = args[2] = NULL
+    for port in range(call.input_count):
+        source = call.inputs[port]
+        if plan.scalars >> port & 1:
+            args[port] = source.data
+        elif plan.widens or source.data == NULL or source.size != call.outputs[0].size:
+            return False
+        else:
+            args[port] = source.data + start * source.itemsize
+    return not plan.loop(out, args[0], args[1], args[2], count)
+
+
+cdef inline void fill_range(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
+    cdef Call* call = <Call*>context
+    cdef const Tensor* output = call.outputs[0]
+    if fills_at_once(call, start, stop - start, output.data + start * output.itemsize):
+        return
+    while start < stop:
+        call.fill(call, start, min(<int64_t>TILE, stop - start), output.data + start * output.itemsize)
+        start += TILE
+
+
+cdef inline void run(Call* call) noexcept nogil:
+    cdef int64_t size = call.outputs[0].size, grain = call.grain, shares
+    if size > grain:  # The threads get equal shares, which counts when there are few.
+        shares = (size - 1) // grain + 1
+        shares -= shares % call.workers if shares > call.workers else 0
+        grain = ((size - 1) // (shares * TILE) + 1) * TILE
+    parallel_for(call, fill_range, call, size, grain)
