@@ -10,12 +10,14 @@ from graphop.api.library import Library, default_library
 from graphop.base.dtypes import Array
 from graphop.base.errors import Diagnostic, GraphError, InputError, Problem, rationed_suggestions
 from graphop.compiler.environment import compiling
-from graphop.compiler.planning import GraphRunner, check_graph
+from graphop.compiler.planning import check_graph
+from graphop.compiler.seeding import seed_inputs
 from graphop.compiler.selection import select_outputs
 from graphop.frontends.yaml.reader import Reader
 from graphop.ir.model import Definition
 from graphop.runtime.profiles import Profile, Watcher
 from graphop.runtime.program import FusedFailure
+from graphop.runtime.runners import Environment, GraphRunner
 from graphop.runtime.streams import Streams
 from graphop.spec.model import Spec
 
@@ -66,7 +68,9 @@ class Graph:
         streams: Streams,
         found: Sequence[Diagnostic] = (),
     ) -> None:
-        draft = check_graph(definition, library, streams, found)
+        self._environment = Environment(library, streams)
+        draft = check_graph(definition, self._environment, found)
+        self._seeds = seed_inputs(definition.spec, draft.inputs, draft.lowering.builder)
         self.library, self.optimize = library, optimize
         self._definition, self._streams, self._nodes = definition, streams, draft.lowering.results
         self._is_stateful = draft.lowering.builder.is_stateful
@@ -136,7 +140,7 @@ class Graph:
     def _outline(self) -> "Outline":
         from graphop.drawing.outline import Outline
 
-        return Outline(self._definition, self.library)
+        return Outline(self._definition, Environment(self.library, Streams()))
 
     def reset(self) -> None:
         """Rewinds the stateful nodes to the start of their streams."""
@@ -151,8 +155,9 @@ class Graph:
     def _runner(self, wanted: tuple[str, ...] | None, optimize: bool) -> GraphRunner:
         if (wanted, optimize) not in self._runners:
             definition = self._definition if wanted is None else select_outputs(self._definition, wanted, self._nodes)
-            streams = self._streams if self._is_stateful else None
-            self._runners[wanted, optimize] = GraphRunner(definition, self.library, streams, optimize)
+            self._runners[wanted, optimize] = GraphRunner(
+                definition, self._environment, self._is_stateful, self._seeds, optimize
+            )
         return self._runners[wanted, optimize]
 
     def _run(

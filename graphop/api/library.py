@@ -1,6 +1,5 @@
 """A set of op specs with their kernels."""
 
-import importlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,8 +13,9 @@ from graphop.api.op import Op, compile_op
 from graphop.base.errors import Diagnostic, Location, SpecError, suggest
 from graphop.runtime.python_kernels import PythonKernel, check_signature, is_redefinition, kernel_location
 from graphop.runtime.settings import read_environment, simd_level
+from graphop.spec.built_in import built_in_files, built_in_spec
 from graphop.spec.model import Spec
-from graphop.spec.reader import read_spec_files, read_specs
+from graphop.spec.reader import read_spec_files
 
 K = TypeVar("K", bound=PythonKernel)
 _collector: ContextVar[list[Diagnostic] | None] = ContextVar("collector", default=None)
@@ -36,21 +36,6 @@ def _report(findings: list[Diagnostic]) -> None:
         collector += findings
     elif findings:
         raise SpecError(findings)
-
-
-@cache
-def built_in_files() -> dict[str, Path]:
-    [folder] = importlib.import_module("graphop.specs").__path__  # In a checkout, this is the top-level specs/.
-    return {file.stem: file for file in sorted(Path(folder).resolve().glob("*/*.yaml"))}
-
-
-@cache
-def built_in_spec(name: str) -> Spec:
-    findings: list[Diagnostic] = []
-    specs = read_specs(built_in_files()[name], str(built_in_files()[name]), findings)
-    if findings:
-        raise SpecError(findings)
-    return specs[0]
 
 
 class Specs(Mapping[str, Spec]):
@@ -111,7 +96,7 @@ class Library:
 
     def op_class(self, name: str) -> type[Op]:
         if name not in self._classes:
-            self._classes[name] = compile_op(self._spec(name), self, name not in self.specs.own)
+            self._classes[name] = compile_op(self._spec(name), self)
         return self._classes[name]
 
     def kernel(self, name: str) -> Callable[[K], K]:
@@ -144,6 +129,13 @@ class Library:
 
     def kernel_of(self, name: str) -> Kernel | PythonKernel | None:
         return self._python_kernels.get(name) if name in self.specs.own else find_kernel(name, self._level)
+
+    def owns(self, spec: Spec) -> bool:
+        """Whether it is one of the user's, as against a built-in, even one that the user's shadows."""
+        return self.specs.own.get(spec.name) is spec
+
+    def kernel_for(self, spec: Spec) -> Kernel | PythonKernel | None:
+        return self._python_kernels.get(spec.name) if self.owns(spec) else find_kernel(spec.name, self._level)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self is default_library():

@@ -2,59 +2,42 @@
 
 import inspect
 from collections import namedtuple
-from collections.abc import Hashable, Sequence
+from contextlib import nullcontext
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
-from graphop._kernels import Kernel, runtime
-from graphop.base.dtypes import Array
+from graphop._kernels import Kernel
 from graphop.base.errors import Problem
-from graphop.compiler.assembler import assemble
-from graphop.compiler.nodes import Block, KernelNode, Origin, is_own_size
-from graphop.runtime.feeds import Feeds, Guards, input_error, misnamed
-from graphop.runtime.program import Program
-from graphop.runtime.python_kernels import call_python_kernel
+from graphop.compiler.builder import CallSite
+from graphop.compiler.nodes import Origin
+from graphop.runtime.runners import Convention, Environment, KernelSource, OpRunner
 from graphop.runtime.streams import Streams
 from graphop.spec.attrs import bind_attrs
-from graphop.spec.checking import Check
 from graphop.spec.describe import docstring
-from graphop.spec.inference import Argument, tensors
 from graphop.spec.model import Spec, python_name
-from graphop.spec.symbols import Value
 
-if TYPE_CHECKING:
-    from graphop.api.library import Library
+_NO_STATE = Streams()
 
 
-def in_line(spec: Spec, arguments: dict[str, Argument]) -> list[tuple[str, Value | None]]:
-    """Each input's port and value, as a kernel takes them."""
-    return [
-        (name, value)
-        for name, port in spec.inputs.items()
-        for value in tensors(arguments[name]) or ([] if port.dynamic else [None])
-    ]
-
-
-def seeds_of(attrs: dict[str, Any]) -> tuple[int, int]:
-    seed, seed2 = (value if isinstance(value := attrs.get(name), int) else 0 for name in ("seed", "seed2"))
-    return seed, seed2
+class OpSource(KernelSource, Protocol):
+    def op_class(self, name: str) -> type["Op"]: ...
 
 
 @lru_cache(maxsize=1024)
-def _shared_routes(library: "Library", op: str, attrs: str) -> list[Any]:
+def _shared_routes(library: OpSource, spec: Spec, attrs: str, has_kernel: bool) -> list[Any]:
     """Equal instances share their plans, so that `ops.TopKV2()(x, 3)` plans only once."""
     return []
 
 
-class Op(runtime.Runner):  # type: ignore[misc]
+class Op(OpRunner):
     """Attrs go to the constructor, and inputs to the call."""
 
     spec: ClassVar[Spec]
-    _library: ClassVar["Library"]
+    _library: ClassVar[OpSource]
     _results: ClassVar[Any]  # The named tuple for its outputs, unless it has just one.
-    _places: ClassVar[dict[str, int]]
-    _dynamic_places: ClassVar[tuple[int, ...]]
-    _spelt: ClassVar[dict[str, str]]  # Each input and attr by its name in Python.
+    _convention: ClassVar[Convention]
+    _spelt: ClassVar[dict[str, str]]  # Each attr and input by its name in Python.
+    _origin: ClassVar[Origin]
 
     def __init__(self, /, *misplaced: Any, **attrs: Any) -> None:
         spec = self.spec
@@ -65,52 +48,25 @@ class Op(runtime.Runner):  # type: ignore[misc]
             self.attrs = bind_attrs(spec, {self._spelt.get(name, name): value for name, value in attrs.items()})
         except Problem as problem:
             raise problem.input_error(spec.name) from None
-        planned_for = self.attrs | {"seed": 0, "seed2": 0} if spec.stateful else self.attrs
-        routes = _shared_routes(self._library, spec.name, repr(planned_for))
-        self._place(Origin(spec.name), Streams() if spec.stateful else None, "", routes)
+        self._start(Streams() if spec.stateful else _NO_STATE)
 
-    def _place(self, origin: Origin, streams: Streams | None, stream_key: Hashable, routes: list[Any]) -> None:
-        """Sets where errors point and where the state lives, which for a graph's node is in the graph."""
-        self._origin, self._streams, self._stream_key = origin, streams, stream_key
-        stream = streams.state(stream_key, seeds_of(self.attrs)) if streams else None
-        defaults = [None] * len(self.spec.inputs)
-        self._set_up(self._places, defaults, self._dynamic_places, self._results, streams, routes, stream)
+    def _start(self, streams: Streams) -> None:
+        spec, kernel = self.spec, self._library.kernel_for(self.spec)
+        if spec.stateful and not isinstance(kernel, Kernel):
+            routes = []  # Its programs hold its streams. A compiled kernel is handed one on each call.
+        else:
+            planned_for = self.attrs | {"seed": 0, "seed2": 0} if spec.stateful else self.attrs
+            routes = _shared_routes(self._library, spec, repr(planned_for), kernel is not None)
+        site = CallSite(spec, self.attrs, self._origin)
+        super().__init__(Environment(self._library, streams), site, self._convention, self._results, routes)
 
     def reset(self) -> None:
         """Rewinds a stateful op to the start of its stream."""
-        if self._streams:
-            self._streams.reset()
-
-    def _refuse_names(self, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
-        problem = misnamed(self.spec, len(args), [self._spelt.get(name, name) for name in kwargs])
-        raise input_error([problem] if problem else [], self._origin)
-
-    def _plan(self, arranged: list[Any]) -> tuple[Program, bool]:
-        """An op call is a plan of one node."""
-        spec, kernel = self.spec, self._library.kernel_of(self.spec.name)
-        assert isinstance(kernel, Kernel)
-        feeds = Feeds(spec, self.attrs, arranged, self._origin)
-        arguments: dict[str, Argument] = {}
-        inputs: list[Value | None] = []
-        arrays: dict[Value, Array] = {}
-        for name, port in spec.inputs.items():
-            dtypes = feeds.check.typing.inputs.get(name, [])
-            values = {
-                Value.of_rank(dtype, each.ndim): each for dtype, each in zip(dtypes, feeds.arrays[name], strict=True)
-            }
-            arrays |= values
-            arguments[name] = tuple(values) if port.dynamic else next(iter(values), None)
-            inputs += [*values, None] if port.dynamic or not values else values
-        guards = Guards(arrays)
-        check = Check(spec, self.attrs, arguments, guards.specialize)
-        outputs = [check.output(port) for port in spec.outputs.values()]
-        if check.problems:
-            raise input_error(check.problems, self._origin)
-        node = kernel_node(self._origin, kernel, check, arguments, outputs, self._streams, self._stream_key)
-        return assemble(Block([], [node], outputs), inputs, guards.tests), not feeds.check.typing.depends_on_values
+        self._environment.streams.reset()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._library, self.spec.name, self.attrs, self._streams)
+        streams = self._environment.streams if self.spec.stateful else None
+        return _restore, (self._library, self.spec.name, self.attrs, streams)
 
     def __repr__(self) -> str:
         changed = {
@@ -119,52 +75,19 @@ class Op(runtime.Runner):  # type: ignore[misc]
         return f"{self.spec.name}({', '.join(f'{python_name(name)}={value!r}' for name, value in changed.items())})"
 
 
-class PythonOp(Op):
-    """An op whose kernel, if it has one, is a Python function."""
+class _ListOp(Op):
+    """An op with a dynamic output. A program has a fixed number of results, so its one step is called directly."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        kernel = self._library.kernel_of(self.spec.name)
-        feeds = Feeds(self.spec, self.attrs, self._arrange(args, kwargs), self._origin)
-        if not callable(kernel):
-            raise no_kernel(self.spec).input_error(str(self._origin), self._origin.location)
-        results = call_python_kernel(kernel, feeds, self.attrs, self._origin)
+        with self._environment.streams.lock if self.spec.stateful else nullcontext():
+            results = self._environment.call_python(self._site, self._arrange(args, kwargs))
         return results[0] if len(results) == 1 else self._results(*results)
 
 
-def no_kernel(spec: Spec) -> Problem:
-    return Problem("no_kernel", "the op has no kernel", f'register one with @library.kernel("{spec.name}")')
-
-
-def kernel_node(
-    origin: Origin,
-    kernel: Kernel,
-    check: Check,
-    arguments: dict[str, Argument],
-    outputs: list[Value],
-    streams: Streams | None,
-    stream_key: Hashable,
-) -> KernelNode:
-    spec, placed = check.spec, in_line(check.spec, arguments)
-    return KernelNode(
-        origin,
-        [value for _, value in placed],
-        outputs,
-        check.conditions,
-        spec=spec,
-        attrs=dict(check.attrs),
-        ports=[name for name, _ in placed],
-        kernel=kernel,
-        sizes=[0 if is_own_size(size, value) else size for value in outputs for size in value.shape or ()],
-        independent_axes=check.independent_axes(outputs),
-        names=check.names,
-        stream=streams.state(stream_key, seeds_of(dict(check.attrs))) if streams and spec.stateful else None,
-    )
-
-
-def _restore(library: "Library", name: str, attrs: dict[str, Any], streams: Streams | None) -> Op:
+def _restore(library: OpSource, name: str, attrs: dict[str, Any], streams: Streams | None) -> Op:
     op = library.op_class(name)(**attrs)
     if streams:
-        op._place(op._origin, streams, "", [])
+        op._start(streams)
     return op
 
 
@@ -188,20 +111,19 @@ class _Signature:
         return inspect.Signature(parameters)
 
 
-def compile_op(spec: Spec, library: "Library", is_built_in: bool) -> type[Op]:
-    places = {spelling: place for place, name in enumerate(spec.inputs) for spelling in (name, python_name(name))}
+def compile_op(spec: Spec, library: OpSource) -> type[Op]:
     members = {
         "spec": spec,
         "_library": library,
-        "_places": places,
-        "_dynamic_places": tuple(place for place, port in enumerate(spec.inputs.values()) if port.dynamic),
+        "_convention": Convention.of(spec),
+        "_origin": Origin(spec.name),
         "_spelt": {python_name(name): name for name in (*spec.inputs, *spec.attrs)},
         "_results": results_type(spec.name, tuple(spec.outputs)) if len(spec.outputs) != 1 else None,
         "__signature__": _Signature(),
         "__doc__": docstring(spec),
         "__module__": "graphop.ops",
     }
-    return type(spec.name, (Op if is_built_in else PythonOp,), members)
+    return type(spec.name, (_ListOp if any(port.dynamic for port in spec.outputs.values()) else Op,), members)
 
 
 @cache

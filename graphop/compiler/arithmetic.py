@@ -2,19 +2,18 @@
 
 import ast
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from graphop.base import dtypes
 from graphop.base.errors import Problem
-from graphop.compiler.builder import Builder, exact_dtype
+from graphop.compiler.builder import Builder, Outputs, exact_dtype
 from graphop.compiler.nodes import Origin
 from graphop.ir.model import Call
 from graphop.spec import symbols
 from graphop.spec.evaluator import Unknown, compare, power
-from graphop.spec.model import Spec
 from graphop.spec.symbols import Scalar, Symbol, Value
 
 _COMPARISONS = {"==": ast.Eq(), "!=": ast.NotEq(), "<": ast.Lt(), "<=": ast.LtE(), ">": ast.Gt(), ">=": ast.GtE()}
@@ -22,7 +21,13 @@ _OPERATORS = ("+", "-", "*", "/", "//", "%", "**", *_COMPARISONS)
 _MOST_ELEMENTS = 1024  # A longer list is a table, for kernels to compute with.
 
 
-def arithmetic(builder: Builder, call: Call, operands: Mapping[str, Any], origin: Origin) -> Value | None:
+def arithmetic(
+    builder: Builder,
+    call: Call,
+    operands: Mapping[str, Any],
+    origin: Origin,
+    run: Callable[[Mapping[str, Any]], Outputs],
+) -> Value | None:
     """None if the call is anything else, or if its op has the better words for what is wrong."""
     values = list(operands.values())
     if call.operator not in _OPERATORS or not all(value.is_literal for value in values):
@@ -41,9 +46,8 @@ def arithmetic(builder: Builder, call: Call, operands: Mapping[str, Any], origin
     if all(_is_exact(call.operator, row) for row in rows):
         scalars = [builder.shallow(_compute(call.operator, *row), origin) for row in rows]
     else:
-        assert isinstance(call.target, Spec)
         settled = {name: builder.settle(value, exact_dtype(values), origin) for name, value in operands.items()}
-        [result] = builder.call(call.target, call.attrs, settled, origin, ()).values()
+        [result] = run(settled).values()
         assert isinstance(result, Value)
         scalars = [result.element(index) for index in range(places.size)]
     kind = "bool" if call.operator in _COMPARISONS else "float" if "float" in kinds else "int"

@@ -1,27 +1,25 @@
 """Adds checked nodes to a plan. What is surely wrong goes to `findings`, and leaves an unknown value."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from graphop._kernels import Kernel
-from graphop.api.library import Library, default_library
-from graphop.api.op import in_line, kernel_node
 from graphop.base import dtypes, limits
 from graphop.base.dtypes import Array
-from graphop.base.errors import Diagnostic, Problem
+from graphop.base.errors import Diagnostic, Location, Problem
 from graphop.compiler import late
-from graphop.compiler.nodes import Block, Node, Origin, Pack, PythonNode
+from graphop.compiler.nodes import Block, KernelNode, Node, Origin, Pack, PythonNode, is_own_size
+from graphop.ir.model import Definition
 from graphop.runtime.feeds import Guards
-from graphop.runtime.streams import Streams
 from graphop.spec import symbols
 from graphop.spec.checking import Check
 from graphop.spec.evaluator import UNKNOWN
-from graphop.spec.inference import Argument, check_fits, tensors
+from graphop.spec.inference import Argument, check_fits, literal_default, tensors
 from graphop.spec.model import Spec
-from graphop.spec.names import dimension_names
+from graphop.spec.names import dimension_names, run_names
 from graphop.spec.symbols import Scalar, Symbol, Value
 
 _DEEPEST_SYMBOL = 32  # A scalar that a long chain of nodes has built up is read back from a tensor instead.
@@ -43,19 +41,41 @@ def exact_dtype(literals: Sequence[Value]) -> str:
     return "int64" if "int" in kinds else "bool"
 
 
-class DynamicOutput:
-    """The list of tensors that a Python kernel returns. Each that the graph picks becomes an output of the node."""
+class TensorList(NamedTuple):
+    """A dynamic input, or the list that a Python kernel returns, whose length only the run can tell."""
 
-    def __init__(self, pick: Callable[[int], Value]) -> None:
-        self.pick = pick
+    pick: Callable[[int], Value]
+    tensors: tuple[Value, ...] | None = None
 
 
-Outputs = dict[str, Value | DynamicOutput]
+Outputs = dict[str, Value | TensorList]
+
+
+class CallSite(NamedTuple):
+    spec: Spec
+    attrs: dict[str, Any]
+    origin: Origin
+    id: str = ""  # Tells it from every other in the expanded graph. Only a stateful op needs one.
+    default_float: str = "float32"
+
+
+class Environment(Protocol):
+    """What the compiler needs from the library and the runtime."""
+
+    def implementation(self, spec: Spec) -> Kernel | Definition | None:
+        """Its compiled kernel or its body, or None if it is for Python to run."""
+
+    def stream(self, site: CallSite) -> Array: ...
+
+    def deferred_call(self, site: CallSite) -> Callable[..., Sequence[Any]]:
+        """A function from the call's inputs to its outputs, which makes its own checks."""
 
 
 class Builder:
-    def __init__(self, library: Library, guards: Guards, streams: Streams, findings: list[Diagnostic]) -> None:
-        self.library, self.guards, self.streams, self.findings = library, guards, streams, findings
+    def __init__(self, environment: Environment, guards: Guards, findings: list[Diagnostic]) -> None:
+        self.environment, self.guards, self.findings = environment, guards, findings
+        self.default_float = "float32"  # That of the graph being lowered.
+        self.salts: dict[str, Value] = {}  # What stands for each call's id in the check for reused seeds.
         self.block = Block()
         self.node_count = 0
         self.is_stateful = False
@@ -68,8 +88,7 @@ class Builder:
 
     def count(self, nodes: int, origin: Origin) -> None:
         self.node_count += nodes
-        if origin.location:
-            limits.check_graph_size(self.node_count, origin.location)
+        limits.check_graph_size(self.node_count, origin.location or Location(origin.op))
 
     def count_steps(self, check: Check, origin: Origin) -> None:
         self.count(min(check.steps, limits.EVALUATION_STEPS) // _STEPS_IN_A_NODE, origin)
@@ -99,7 +118,8 @@ class Builder:
 
     def settle(self, value: Value, dtype: str | None, origin: Origin) -> Value:
         """A real tensor of that dtype, or of its own if that is None. Raises a Problem if it cannot be."""
-        dtype = dtype or value.dtype
+        if dtype is None and value.dtype:
+            dtype = literal_default(value.dtype, self.default_float) if value.is_literal else value.dtype
         if dtype is None or (dtype == value.dtype and not value.is_literal):
             return value
         if value.is_literal or dtype not in dtypes.KINDS:
@@ -153,54 +173,70 @@ class Builder:
             settled[name] = tuple(values) if check.spec.inputs[name].dynamic else values[0]
         return settled
 
-    def call(
-        self, spec: Spec, attrs: dict[str, Any], given: Mapping[str, Argument], origin: Origin, key: Hashable
-    ) -> Outputs:
+    def check_call(self, site: CallSite, given: Mapping[str, Argument]) -> tuple[Check, dict[str, Value], bool] | None:
+        """The check, the outputs, and whether the inputs are known well enough to plan with. None if it is wrong."""
         # A fault that only the inputs' values show is left to the run, which makes the checks before it first.
         for specialize in (self.guards.specialize, None):
-            check = Check(spec, attrs, given, specialize)
-            outputs = {name: check.output(port) for name, port in spec.outputs.items()}
-            self.count_steps(check, origin)
+            check = Check(site.spec, site.attrs, given, specialize, site.default_float)
+            knows_inputs = check.is_complete
+            outputs = {name: check.output(port) for name, port in site.spec.outputs.items()}
+            self.count_steps(check, site.origin)
             if not check.problems:
-                break
-        else:
-            for problem in check.problems:
-                self.report(problem, origin)
-            return {name: unknown() for name in outputs}
-        arguments = self.settle_arguments(check, given, origin)
-        self.is_stateful |= spec.stateful
-        is_own = self.library.specs.own.get(spec.name) is spec
-        # An operator means the built-in op, even if one of the user's has its name.
-        library = default_library() if spec.name in self.library.specs.own and not is_own else self.library
-        kernel = library.kernel_of(spec.name)
-        if isinstance(kernel, Kernel) and check.is_complete:
-            self.add(kernel_node(origin, kernel, check, arguments, list(outputs.values()), self.streams, key))
-            for value in outputs.values():
-                sizes = enumerate(value.shape or ())
-                value.shape = tuple(value.dim(axis) if _is_deep(size) else size for axis, size in sizes)
-            return dict(outputs)
-        self.has_late_nodes |= not check.is_complete
-        return self.python_call(late.OpCall(library, spec, attrs, arguments, origin, self.streams, key), check, outputs)
+                return check, outputs, knows_inputs
+        for problem in check.problems:
+            self.report(problem, site.origin)
+        return None
 
-    def python_call(self, call: late.OpCall, check: Check, outputs: dict[str, Value]) -> Outputs:
+    def kernel_call(
+        self, site: CallSite, kernel: Kernel, check: Check, arguments: dict[str, Argument], outputs: dict[str, Value]
+    ) -> Outputs:
+        spec, placed, values = site.spec, _in_line(site.spec, arguments), list(outputs.values())
+        if (elements := check.known_elements()) is not None:
+            self.add(Node(site.origin, conditions=check.conditions))
+            [(name, value)] = outputs.items()
+            return {name: self.settle(Value("int64", value.shape, None, elements, True), value.dtype, site.origin)}
+        node = KernelNode(
+            site.origin,
+            [value for _, value in placed],
+            values,
+            check.conditions,
+            spec=spec,
+            attrs=dict(site.attrs),
+            ports=[name for name, _ in placed],
+            kernel=kernel,
+            sizes=[0 if is_own_size(size, value) else size for value in values for size in value.shape or ()],
+            independent_axes=check.independent_axes(values),
+            names=check.names,
+            stream=self.environment.stream(site) if spec.stateful else None,
+        )
+        self.add(node)
+        for value in values:
+            sizes = enumerate(value.shape or ())
+            value.shape = tuple(value.dim(axis) if _is_deep(size) else size for axis, size in sizes)
+        return dict(outputs)
+
+    def python_call(
+        self, site: CallSite, check: Check, arguments: dict[str, Argument], outputs: dict[str, Value]
+    ) -> Outputs:
         spec, values = check.spec, list[Value]()
+        call = late.OpCall(spec, self.environment.deferred_call(site), arguments, site.origin)
 
         def pick(name: str, index: int | None) -> Value:
             call.picks.append((name, index))
             values.append(outputs[name] if index is None else check.output(spec.outputs[name]))
             return values[-1]
 
-        placed = in_line(spec, call.arguments)
+        placed = _in_line(spec, arguments)
         inputs, ports = [value for _, value in placed], [name for name, _ in placed]
-        self.add(PythonNode(call.origin, inputs, values, spec=spec, attrs=call.attrs, ports=ports, function=call))
+        self.add(PythonNode(call.origin, inputs, values, spec=spec, attrs=site.attrs, ports=ports, function=call))
         return {
-            name: DynamicOutput(partial(pick, name)) if port.dynamic else pick(name, None)
+            name: TensorList(partial(pick, name)) if port.dynamic else pick(name, None)
             for name, port in spec.outputs.items()
         }
 
     def enter(self, spec: Spec, given: Mapping[str, Argument], origin: Origin) -> tuple[Check, dict[str, Any]]:
         """Checks a graph's arguments. Gives the check, and the inputs and dimensions that the graph's nodes see."""
-        check = Check(spec, {}, given, self.guards.specialize)
+        check = Check(spec, {}, given, self.guards.specialize, self.default_float)
         self.count_steps(check, origin)
         dimensions = [
             name for port in spec.inputs.values() for name in dimension_names(port) if name not in spec.inputs
@@ -227,9 +263,9 @@ class Builder:
             inputs[name] = late.declared_value(port, value.dtype if not value.is_literal else None, value.shape)
             self.sources[inputs[name]] = value
         known = Check(spec, {}, inputs, self.guards.specialize)
-        runs = late.run_names(spec)
+        runs = run_names(spec)
         sizes = {name: Value.of_rank("int64", name in runs) for name in dimensions if known.names.get(name) is UNKNOWN}
-        function = partial(late.enter, spec, given, list(sizes), origin)
+        function = partial(late.enter, check, given, list(sizes), origin)
         self.add_python(origin, list(given.values()), [*inputs.values(), *sizes.values()], function)
         known.conditions.clear()
         found = {name: size if name in runs else size.element(0) for name, size in sizes.items()}
@@ -240,15 +276,18 @@ class Builder:
         port = check.spec.outputs.get(name)
         if port is None:
             return self.settle(value, None, origin)
-        origin = origin._replace(location=port.location)
-        models = (inputs[each.name] for each in check.spec.inputs.values() if each.variable == port.variable)
-        if port.variable and (model := next(filter(None, models), None)):
+        sharing = (each.name for each in check.spec.inputs.values() if each.variable == port.variable)
+        models = (model for each in sharing for model in tensors(inputs[each]))
+        if port.variable and not check.typing.output(port) and (model := next(models, None)):
             value = self.settle_like(value, model, origin)
         else:
             value = self.settle(value, check.typing.output(port) if value.is_literal else None, origin)
         if not port.type or check.problems:
             return value
-        check.is_complete = value.dtype is not None and (not port.variable or bool(check.typing.output(port)))
+        is_open = all(each.variable != port.variable for each in check.spec.inputs.values())
+        check.is_complete = value.dtype is not None and (
+            not port.variable or is_open or bool(check.typing.output(port))
+        )
         check.check_result(port, value)
         for problem in check.problems:
             self.report(problem, origin)
@@ -258,8 +297,10 @@ class Builder:
             given = {each: inputs[each] for each in check.spec.inputs if inputs[each]}
             checked = late.declared_value(port, value.dtype, value.shape)
             self.sources[checked] = value
-            function = partial(late.leave, check.spec, list(given), port, origin)
-            self.add_python(origin, [*given.values(), value], [checked], function)
+            function = partial(late.leave, check, given, port, origin)
+            self.add_python(
+                origin, [*(tensor for each in given.values() for tensor in tensors(each)), value], [checked], function
+            )
             value = checked
         check.problems.clear()
         check.conditions.clear()
@@ -274,6 +315,15 @@ class Builder:
             self.add_python(origin, [value], [checked], partial(late.scalar, kind, what))
             return checked
         return value
+
+
+def _in_line(spec: Spec, arguments: dict[str, Argument]) -> list[tuple[str, Value | None]]:
+    """Each input's port and value, as a kernel takes them."""
+    return [
+        (name, value)
+        for name, port in spec.inputs.items()
+        for value in tensors(arguments[name]) or ([] if port.dynamic else [None])
+    ]
 
 
 def _is_deep(scalar: Scalar) -> bool:

@@ -1,22 +1,18 @@
 """What Python does during a run: users' kernels, and the steps whose ranks or dtypes no plan can know."""
 
 import ast
-from collections.abc import Callable, Container, Hashable, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from graphop.api.library import Library
-from graphop.api.op import Op
 from graphop.base import dtypes
 from graphop.base.dtypes import Array
 from graphop.base.errors import Problem
-from graphop.base.forks import cached_property
 from graphop.compiler.nodes import Origin
 from graphop.runtime.feeds import Feeds
-from graphop.runtime.streams import Streams
-from graphop.spec.checking import unbound
+from graphop.spec.checking import Check, unbound
 from graphop.spec.inference import Argument, tensors
 from graphop.spec.model import Port, Spec
 from graphop.spec.symbols import Size, Value
@@ -37,28 +33,18 @@ def _as_given(value: Value, array: Any) -> Any:
 class OpCall:
     """Calls an op as a user would."""
 
-    library: Library
     spec: Spec
-    attrs: dict[str, Any]
+    run: Callable[..., Sequence[Any]]  # From the inputs to the outputs.
     arguments: dict[str, Argument]
     origin: Origin
-    streams: Streams
-    stream_key: Hashable
     picks: list[tuple[str, int | None]] = field(default_factory=list)  # An output, and a place in a dynamic one.
-
-    @cached_property
-    def op(self) -> Op:
-        op = self.library.op_class(self.spec.name)(**self.attrs)
-        op._place(self.origin, self.streams if self.spec.stateful else None, self.stream_key, [])
-        return op
 
     def __call__(self, arrays: list[Array | None]) -> list[Array]:
         remaining, inputs = iter(arrays), []
         for name, port in self.spec.inputs.items():
             given = [_as_given(value, next(remaining)) for value in tensors(self.arguments[name])]
             inputs.append(given if port.dynamic else given[0] if given else next(remaining))
-        results = self.op(*inputs)
-        by_name = dict(zip(self.spec.outputs, [results] if len(self.spec.outputs) == 1 else results, strict=True))
+        by_name = dict(zip(self.spec.outputs, self.run(*inputs), strict=True))
         for name, index in self.picks:
             if index is not None and not -len(by_name[name]) <= index < len(by_name[name]):
                 problem = Problem("index_out_of_range", f"{name} has {len(by_name[name])} tensors, so none at {index}")
@@ -76,17 +62,15 @@ def declared_value(port: Port, dtype: str | None, shape: tuple[Size, ...] | None
     return Value.of_rank(dtype, len(all_dims[0]))
 
 
-def run_names(spec: Spec) -> set[str]:
-    dims = (dim for port in spec.inputs.values() for alternative in port.alternatives for dim in alternative.dims)
-    return {dim.value.id for dim in dims if isinstance(dim, ast.Starred) and isinstance(dim.value, ast.Name)}
+def _feeds(signature: Check, given: dict[str, Any], origin: Origin) -> Feeds:
+    arranged = [given.get(name) for name in signature.spec.inputs]
+    return Feeds(signature.spec, signature.attrs, arranged, origin, signature.typing.default_float)
 
 
-def _feeds(spec: Spec, given: dict[str, Any], origin: Origin) -> Feeds:
-    return Feeds(spec, {}, [given.get(name) for name in spec.inputs], origin)
-
-
-def enter(spec: Spec, given: dict[str, Value], dimensions: list[str], origin: Origin, *arrays: Array) -> list[Array]:
-    feeds = _feeds(spec, dict(zip(given, map(_as_given, given.values(), arrays), strict=True)), origin)
+def enter(
+    signature: Check, given: dict[str, Value], dimensions: list[str], origin: Origin, *arrays: Array
+) -> list[Array]:
+    feeds = _feeds(signature, dict(zip(given, map(_as_given, given.values(), arrays), strict=True)), origin)
     for name in dimensions:
         if name not in feeds.check.names:
             raise unbound(name)
@@ -94,8 +78,14 @@ def enter(spec: Spec, given: dict[str, Value], dimensions: list[str], origin: Or
     return [feeds.arrays[name][0] for name in given] + sizes
 
 
-def leave(spec: Spec, given: list[str], port: Port, origin: Origin, *arrays: Array) -> list[Array]:
-    check, result = _feeds(spec, dict(zip(given, arrays, strict=False)), origin).check, arrays[-1]
+def leave(signature: Check, given: Mapping[str, Argument], port: Port, origin: Origin, *arrays: Array) -> list[Array]:
+    """The arrays are the given inputs' and then the result."""
+    remaining = iter(arrays)
+    inputs = {
+        name: [next(remaining) for _ in each] if isinstance(each, tuple) else next(remaining)
+        for name, each in given.items()
+    }
+    check, result = _feeds(signature, inputs, origin).check, arrays[-1]
     check.check_result(port, Value.of(result, dtypes.name_of(result.dtype)))
     for problem in check.problems:
         raise problem

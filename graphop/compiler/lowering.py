@@ -2,61 +2,58 @@
 
 import ast
 from collections import ChainMap
-from collections.abc import Collection, Hashable, MutableMapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from graphop.api.library import built_in_spec
+from graphop._kernels import Kernel
 from graphop.base import dtypes, limits
-from graphop.base.errors import Location, Problem, listing, suggest
-from graphop.compiler import late
+from graphop.base.errors import Problem, listing, suggest
+from graphop.compiler import formulas, late
 from graphop.compiler.arithmetic import arithmetic
-from graphop.compiler.builder import Builder, DynamicOutput, Outputs, unknown
-from graphop.compiler.nodes import Block, Loop, Origin
+from graphop.compiler.builder import Builder, CallSite, Outputs, TensorList, unknown
+from graphop.compiler.context import Context, Instance
+from graphop.compiler.nodes import Block, Loop, Node, Origin
+from graphop.compiler.seeding import derived_seed, normalized_seed
 from graphop.ir.model import (
     Call,
+    Conditional,
     Constant,
     Definition,
     Expression,
+    Formula,
     Listed,
+    Mentions,
     Name,
     Pick,
     Pinned,
     Repeat,
     Scope,
     mentioned,
-    mentioned_at_end,
     stand_in,
 )
 from graphop.spec import symbols
-from graphop.spec.attrs import attr_value, bind_attrs
-from graphop.spec.checking import unbound
-from graphop.spec.evaluator import Condition, compare
+from graphop.spec.attrs import bind_attrs, dtype_name
+from graphop.spec.built_in import built_in_spec
+from graphop.spec.checking import Check, unbound
+from graphop.spec.evaluator import UNKNOWN, Condition, Unknown, compare
 from graphop.spec.inference import Argument
-from graphop.spec.model import Spec
+from graphop.spec.model import Port
+from graphop.spec.names import dimension_names
+from graphop.spec.seeds import takes_seed
 from graphop.spec.symbols import Size, Symbol, Value
 
-Result = Value | DynamicOutput | Outputs
+Result = Value | TensorList | Outputs | None  # None is an optional input that was left out.
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
-    names: MutableMapping[str, Any]  # Results, and dimensions: a size, a tuple of them, or None if unbound.
-    node: str = ""  # As in "walk.drawn".
-    key: Hashable = ()  # Tells this place from every other in the expanded graph.
-    same_seed: bool = False
-    depth: int = 0
+class _Pending(NamedTuple):
+    """A node that is lowered only if a conditional takes a side that needs it."""
 
-    def origin(self, op: str, location: Location) -> Origin:
-        return Origin(op, self.node, location, self.same_seed)
-
-    def inside(self, names: MutableMapping[str, Any], location: Location, same_seed: bool = False) -> "Context":
-        if self.depth >= limits.NESTING:
-            raise limits.exceeded("the nesting of loops and subgraphs", limits.NESTING, "levels")
-        return Context(
-            names, self.node, (self.key, self.node, location[1:]), self.same_seed or same_seed, self.depth + 1
-        )
+    expression: Expression
+    context: Context
+    block: Block
 
 
 class Lowering:
@@ -67,40 +64,96 @@ class Lowering:
         self.met_dead_nodes = False
         self.late_lists: set[Value] = set()
         self.results: dict[str, Result] = {}  # Of every named node, by its full name.
+        self.placed_findings = 0  # How many findings need no note of their place in a body.
 
     def graph(
-        self, definition: Definition, arguments: dict[str, Argument], origin: Origin, outer: Context
+        self,
+        definition: Definition,
+        arguments: Mapping[str, Argument],
+        origin: Origin,
+        outer: Context | None = None,
+        call_id: str = "",
     ) -> dict[str, Value]:
-        check, names = self.builder.enter(definition.spec, arguments, origin)
-        if not outer.depth:
-            for name, shape in check.declared_shapes.items():
-                names[name].shape = shape  # So that `float32[n]` twice is known to be one size.
-            for name, size in names.items():
-                if isinstance(size, Symbol):
-                    size.name = name
-        context = replace(outer, names=names)
-        # No node can have a name like these.
-        names |= {f"type {variable}": dtype for variable, dtype in check.typing.variables.items()}
-        self.scope(definition.scope, set().union(*map(mentioned, definition.outputs.values())), context)
-        outputs = {}
+        builder, around = self.builder, self.builder.default_float
+        builder.default_float = definition.default_float
+        try:
+            check, names = builder.enter(definition.spec, arguments, origin)
+            if outer:
+                instance = Instance(check, call_id, outer.instance.caller)
+                context = Context(instance, names, outer.node, same_seed=outer.same_seed, depth=outer.deeper())
+            else:
+                context = Context(Instance(check), names)
+                for name, shape in check.declared_shapes.items():
+                    names[name].shape = shape  # So that `float32[n]` twice is known to be one size.
+                for name, size in names.items():
+                    if isinstance(size, Symbol):
+                        size.name = name
+            return self.expand(definition, dict(names), context)
+        finally:
+            builder.default_float = around
+
+    def body(
+        self, definition: Definition, site: CallSite, check: Check, arguments: dict[str, Argument], depth: int
+    ) -> dict[str, Value]:
+        """Inlines an op's body. Raises Unknown if that must wait for the run, and then adds nothing to the plan."""
+        builder, spec, around = self.builder, site.spec, self.builder.default_float
+        block, node_count, finding_count = builder.block, len(builder.block.nodes), len(builder.findings)
+        dimensions = {name: check.names.get(name) for port in spec.inputs.values() for name in dimension_names(port)}
+        lists = {name: _tensor_list(name, arguments[name]) for name, port in spec.inputs.items() if port.dynamic}
+        builder.add(Node(site.origin, conditions=list(check.conditions)))
+        check.conditions.clear()
+        instance, names = Instance(check, site.id, site.origin), dimensions | arguments | lists
+        context = Context(instance, names, site.origin.node, same_seed=site.origin.same_seed, depth=depth)
+        builder.default_float, self.placed_findings = definition.default_float, finding_count
+        try:
+            return self.expand(definition, arguments, context)
+        except Unknown:
+            del block.nodes[node_count:], builder.findings[finding_count:]
+            raise
+        finally:
+            builder.default_float = around
+
+    def expand(self, definition: Definition, inputs: Mapping[str, Any], context: Context) -> dict[str, Value]:
+        self.scope(definition.scope, mentioned(*definition.outputs.values()), context)
+        outputs, instance = {}, context.instance
         for name, expression in definition.outputs.items():
-            place = replace(context, node=_within(context.node, name))
-            value = self.tensor(expression, place)
+            place = context.at_node(name, expression).at_part("output", expression)
+            value, port = self.tensor(expression, place), definition.spec.outputs.get(name)
+            origin = instance.caller or Origin(f"output {place.node}", "", port.location if port else None)
             try:
-                outputs[name] = self.builder.leave(check, names, name, value, Origin(f"output {place.node}"))
+                outputs[name] = self.builder.leave(instance.signature, inputs, name, value, origin)
             except Problem as problem:
                 outputs[name] = self.builder.report(problem, place.origin("", expression.location))
+            self.note_place_in_body(expression, context)
         return outputs
 
-    def scope(self, scope: Scope, wanted: set[str], context: Context) -> None:
-        needed: Collection[str] = scope.needed_for(wanted)
+    def scope(self, scope: Scope, wanted: Mentions, context: Context) -> None:
+        needed = scope.needed_for((name for name, is_sure in wanted.items() if is_sure), surely=True)
+        is_checked_whole = self.keeps_dead_nodes and not context.instance.caller
         for name, expression in scope.nodes.items():
-            self.met_dead_nodes |= name not in needed
-            if name in needed or self.keeps_dead_nodes:
-                place = Context(
-                    context.names, _within(context.node, name), context.key, context.same_seed, context.depth
-                )
-                self.results[place.node] = context.names[name] = self.lower(expression, place)
+            place = context.at_node(name, expression)
+            self.met_dead_nodes |= is_checked_whole and name not in needed
+            if name in needed or is_checked_whole:
+                self.node(name, expression, place)
+            else:
+                context.names[name] = _Pending(expression, place, self.builder.block)
+
+    def node(self, name: str, expression: Expression, context: Context) -> Result:
+        result = context.names[name] = self.lower(expression, context)
+        if not context.instance.caller:
+            self.results[context.node] = result
+        self.note_place_in_body(expression, context)
+        return result
+
+    def note_place_in_body(self, expression: Expression, context: Context) -> None:
+        """A finding points at the user's call, but the body's author needs to know the line too."""
+        findings = self.builder.findings
+        if context.instance.caller:
+            findings[self.placed_findings :] = [
+                replace(each, message=f"{each.message} (in its body, at {expression.location})")
+                for each in findings[self.placed_findings :]
+            ]
+            self.placed_findings = len(findings)
 
     def lower(self, expression: Expression, context: Context) -> Result:
         try:
@@ -119,6 +172,21 @@ class Lowering:
                     return self.pick(operand, output, context)
                 case Repeat():
                     return self.loop(expression, context)
+                case Formula():
+                    found = self.evaluate(expression, context)
+                    return None if found is None else formulas.as_literal(self.builder, expression, found)
+                case Conditional():
+                    return self.conditional(expression, context)
+        except Unknown:
+            if context.instance.caller:
+                raise
+            if self.keeps_dead_nodes:  # It is checked once the inputs are known.
+                self.builder.has_late_nodes = True
+                spec = expression.spec if isinstance(expression, Call) else None
+                self.builder.is_stateful |= bool(spec and spec.stateful)
+                return {output: unknown() for output in spec.outputs} if spec else unknown()
+            unsettled = Problem("unbound_type_variable", "no input settles the dtype before the run", "name a dtype")
+            return self.builder.report(unsettled, context.origin("", expression.location))
         except Problem as problem:
             if self.builder.node_count > limits.GRAPH_NODES:
                 raise
@@ -133,7 +201,9 @@ class Lowering:
         if isinstance(result, Value):
             return result
         name = getattr(expression, "name", "it")
-        if isinstance(result, DynamicOutput):
+        if result is None:
+            problem = Problem("missing_input", f"{name} is null where a tensor is needed")
+        elif isinstance(result, TensorList):
             problem = Problem("ambiguous_output", f"{name} is a list of tensors", f"pick one, as in {name}[0]")
         else:
             fix = f"write {listing(f'{name}.{output}' for output in result)}" if result else ""
@@ -144,11 +214,39 @@ class Lowering:
         if name not in context.names:
             return unknown()  # It could not be read.
         found = context.names[name]
+        if isinstance(found, Value | dict | TensorList):
+            return found
+        if isinstance(found, _Pending):
+            inner, self.builder.block = self.builder.block, found.block
+            try:
+                return self.node(name, found.expression, found.context)
+            finally:
+                self.builder.block = inner
+        if found is UNKNOWN:
+            raise Unknown
         if found is None:
-            raise unbound(name)
-        if isinstance(found, tuple):
-            return self.builder.literal((len(found),), found, "int")
-        return self.builder.literal((), [found], "int") if isinstance(found, int | Symbol) else found
+            if not context.instance.caller:
+                raise unbound(name)
+            return None
+        is_run = isinstance(found, tuple)
+        return self.builder.literal((len(found),) if is_run else (), found if is_run else [found], "int")
+
+    def evaluate(self, formula: Formula, context: Context) -> Any:
+        results = {name: _sole(self.look_up(name, context)) for name in formula.names}
+        origin = context.origin("", formula.location)
+        return formulas.evaluate(self.builder, formula, context.instance.signature, results, origin)
+
+    def constant(self, setting: Any, context: Context) -> Any:
+        """The value of an attr or a dtype, which may be a formula."""
+        if not isinstance(setting, Formula):
+            return setting
+        return formulas.as_constant(self.builder, self.evaluate(setting, context))
+
+    def conditional(self, choice: Conditional, context: Context) -> Result:
+        if not isinstance(choice.test, Formula):
+            raise Problem("bad_expression", "the test must be known before the run", "use SelectV2")
+        test = formulas.as_constant(self.builder, symbols.choose(self.evaluate(choice.test, context), True, False))
+        return self.lower(choice.if_true if test else choice.if_false, context)
 
     def pick(self, operand: Expression, output: str, context: Context) -> Result:
         result = self.lower(operand, context)
@@ -161,13 +259,13 @@ class Lowering:
         return outputs[output]
 
     def call(self, call: Call, context: Context) -> Result:
-        context = replace(context, same_seed=True) if call.same_seed else context
+        builder, spec = self.builder, call.spec
+        context = context._replace(same_seed=True) if call.same_seed else context
         origin = context.origin(call.name, call.location)
-        spec = call.target if isinstance(call.target, Spec) else call.target.spec
         if call.operator == "[]":
             items = _sole(self.lower(call.inputs["params"], context))
             index = self.tensor(call.inputs["indices"], context)
-            if isinstance(items, DynamicOutput):
+            if isinstance(items, TensorList):
                 if index.shape != () or type(place := index.element(0)) is not int:
                     raise Problem("bad_expression", "a list of tensors takes a fixed index", "write a whole number")
                 return items.pick(place)
@@ -176,36 +274,73 @@ class Lowering:
                 "indices": index,
             }
         else:
-            given = {
-                name: self.argument(spec.inputs[name].dynamic, each, context) for name, each in call.inputs.items()
-            }
-        if literal := arithmetic(self.builder, call, given, origin):
-            return literal
+            given = {name: self.argument(spec.inputs[name], each, context) for name, each in call.inputs.items()}
+            given = {name: each for name, each in given.items() if each is not None}
+        if call.derives_seed:
+            given["seed"] = self.derived_seed(call, context, origin)
+        if "seed" in given and takes_seed(spec):
+            given["seed"] = normalized_seed(builder, spec.inputs["seed"], given["seed"], origin)
+        has_state = spec.stateful or isinstance(call.target, Definition)
+        call_id = f"{context.instance.path}/{context.call_id(call)}" if has_state else ""
         if isinstance(call.target, Definition):
-            return dict(self.graph(call.target, given, origin, context.inside({}, call.location)))
+            return dict(self.graph(call.target, given, origin, context, call_id))
         attrs = call.attrs
-        for name, variable in call.generic_attrs:
-            if dtype := context.names.get(f"type {variable}"):
-                attrs = attrs | {name: attr_value(spec.attrs[name], dtype)}
-            elif self.keeps_dead_nodes:
-                self.builder.has_late_nodes = True
-                self.builder.is_stateful |= spec.stateful
-                return {output: unknown() for output in spec.outputs}  # Checked once the inputs' dtypes are known.
-            else:
-                raise Problem("unbound_type_variable", f"no input settles {variable} before the run", "name a dtype")
-        return self.builder.call(spec, attrs, given, origin, (context.key, context.node, call.location[1:]))
+        if any(isinstance(each, Formula) for each in attrs.values()):
+            attrs = bind_attrs(spec, {name: self.constant(each, context) for name, each in attrs.items()})
+        run = partial(self.op, CallSite(spec, attrs, origin, call_id, builder.default_float), context=context)
+        return arithmetic(builder, call, given, origin, run) or run(given)
 
-    def argument(self, is_dynamic: bool, expression: Expression, context: Context) -> Argument:
-        if not is_dynamic:
-            return self.tensor(expression, context)
-        if isinstance(expression, Listed):
+    def op(self, site: CallSite, given: Mapping[str, Argument], context: Context | None = None) -> Outputs:
+        """Without a context, it is the whole plan: its inputs are real arrays, and nothing is left to wait for."""
+        builder, spec = self.builder, site.spec
+        if (checked := builder.check_call(site, given)) is None:
+            return {name: unknown() for name in spec.outputs}
+        check, outputs, knows_inputs = checked
+        arguments = builder.settle_arguments(check, given, site.origin)
+        builder.is_stateful |= spec.stateful
+        implementation = builder.environment.implementation(spec)
+        if isinstance(implementation, Kernel) and check.is_complete:
+            return builder.kernel_call(site, implementation, check, arguments, outputs)
+        if isinstance(implementation, Definition) and knows_inputs:
+            with suppress(Unknown):
+                return dict(self.body(implementation, site, check, arguments, context.deeper() if context else 0))
+        if implementation and not context:
+            message = "an axis, a rank or a test depends on a value that is computed during the run"
+            raise Problem("bad_expression", message, "compute it from the inputs, under `let`")
+        builder.has_late_nodes |= bool(implementation) or not check.is_complete
+        return builder.python_call(site, check, arguments, outputs)
+
+    def built_in(self, name: str, given: dict[str, Argument], origin: Origin, context: Context, **attrs: Any) -> Value:
+        spec = built_in_spec(name)
+        [result] = self.op(CallSite(spec, bind_attrs(spec, attrs), origin), given, context).values()
+        assert isinstance(result, Value)
+        return result
+
+    def derived_seed(self, call: Call, context: Context, origin: Origin) -> Value:
+        def fold_in(seed: Value, data: Value) -> Value:
+            return self.built_in("FoldIn", {"seed": seed, "data": data}, origin, context)
+
+        seed = self.tensor(Name("seed", call.location), context)
+        seed = normalized_seed(self.builder, built_in_spec("FoldIn").inputs["seed"], seed, origin)
+        port, call_id = call.spec.inputs["seed"], context.call_id(call)
+        return derived_seed(self.builder, fold_in, port, seed, call_id, context.indices, origin)
+
+    def argument(self, port: Port, expression: Expression, context: Context) -> Argument:
+        if port.dynamic and isinstance(expression, Listed):
             return tuple(self.tensor(element, context) for element in expression.elements)
-        if isinstance(expression, Constant) and expression.is_literal and expression.array.ndim:
+        if port.dynamic and isinstance(expression, Constant) and expression.is_literal and expression.array.ndim:
             return tuple(
                 Value.of(row.reshape(row.shape[1:]), expression.dtype, True) for row in expression.array[:, None]
             )
-        if expression == stand_in(expression.location):
+        if port.dynamic and expression == stand_in(expression.location):
             return (unknown(),)
+        result = self.lower(expression, context)
+        if result is None and port.optional:
+            return None
+        if not port.dynamic:
+            return self.only_tensor(result, expression, context)
+        if isinstance(result, TensorList) and result.tensors is not None:
+            return result.tensors
         raise Problem("bad_expression", "a dynamic input takes a list of tensors", "write them out, as in [a, b]")
 
     def listed(self, listed: Listed, context: Context) -> Value:
@@ -229,15 +364,17 @@ class Lowering:
 
     def pinned(self, pinned: Pinned, context: Context) -> Result:
         value, origin = self.tensor(pinned.operand, context), context.origin("", pinned.location)
-        if value.is_literal:
-            return self.builder.settle(value, pinned.dtype, origin)
-        cast = built_in_spec("Cast")
-        attrs = bind_attrs(cast, {"DstT": pinned.dtype})
-        return self.builder.call(cast, attrs, {"x": value}, origin._replace(op=cast.name), ())
+        dtype = dtype_name(self.constant(pinned.dtype, context))
+        if value.is_literal or value.dtype == dtype:
+            return self.builder.settle(value, dtype, origin)
+        return self.built_in("Cast", {"x": value}, context.origin("Cast", pinned.location), context, DstT=dtype)
+
+    def part(self, part: str, expression: Expression, context: Context) -> Value:
+        return self.tensor(expression, context.at_part(part, expression))
 
     def loop(self, loop: Repeat, outer: Context) -> Outputs:
         builder, origin = self.builder, outer.origin("loop", loop.location)
-        rounds = builder.scalar(self.tensor(loop.rounds, outer), "int", "repeat", origin).element(0)
+        rounds = builder.scalar(self.part("repeat", loop.rounds, outer), "int", "repeat", origin).element(0)
         in_range = Condition(
             symbols.every([symbols.apply("<=", 0, rounds), symbols.apply("<", rounds, 2**63)]),
             "bad_repeat",
@@ -245,13 +382,17 @@ class Lowering:
         )
         if in_range.test is False:
             raise in_range.problem()
-        firsts = [builder.settle(self.tensor(each, outer), None, origin) for each in loop.carry.values()]
+        firsts = [
+            builder.settle(self.part(f"carry.{name}", each, outer), None, origin) for name, each in loop.carry.items()
+        ]
         index, carried = Value("int32", ()), [Value(first.dtype, first.shape) for first in firsts]
         names = ChainMap(dict(zip([loop.counter or "", *loop.carry], [index, *carried], strict=True)), outer.names)
+        same_seed, indices = outer.same_seed or loop.same_seed, (*outer.indices, index)
+        context = outer._replace(names=names, indices=indices, same_seed=same_seed, depth=outer.deeper())
         around, body = builder.block, Block([index, *carried])
         builder.block = body
         try:
-            self.loop_body(loop, outer.inside(names, loop.location, loop.same_seed), origin)
+            self.loop_body(loop, context, origin)
         finally:
             builder.block = around
 
@@ -266,25 +407,33 @@ class Lowering:
 
     def loop_body(self, loop: Repeat, context: Context, origin: Origin) -> None:
         builder, body = self.builder, self.builder.block
-        self.scope(loop.body, mentioned_at_end(loop), context)
+        self.scope(loop.body, mentioned(*loop.ends), context)
         for name, carried in zip(loop.carry, body.parameters[1:], strict=True):
-            place = origin._replace(location=loop.next[name].location)
+            place = context.origin("loop", loop.next[name].location)
             try:
-                value = builder.settle_like(self.tensor(loop.next[name], context), carried, place)
+                value = builder.settle_like(self.part(f"next.{name}", loop.next[name], context), carried, place)
                 _check_kept(name, carried, value)
             except Problem as problem:
                 value = builder.report(problem, place)
             body.results.append(value)
-        body.results += [builder.settle(self.tensor(each, context), None, origin) for each in loop.collect.values()]
+        for name, each in loop.collect.items():
+            body.results.append(builder.settle(self.part(f"collect.{name}", each, context), None, origin))
         if loop.until:
             # It is tested after the round, so a carry's name means its new value.
-            context.names.update(zip(loop.carry, body.results, strict=False))
-            place = origin._replace(location=loop.until.location)
-            body.results.append(builder.scalar(self.tensor(loop.until, context), "bool", "until", place))
+            context = context._replace(names=ChainMap(dict(zip(loop.carry, body.results, strict=False)), context.names))
+            place = context.origin("loop", loop.until.location)
+            body.results.append(builder.scalar(self.part("until", loop.until, context), "bool", "until", place))
 
 
-def _within(outer: str, name: str) -> str:
-    return f"{outer}.{name}" if outer else name
+def _tensor_list(name: str, argument: Argument) -> TensorList:
+    items = argument if isinstance(argument, tuple) else ()
+
+    def pick(index: int) -> Value:
+        if not -len(items) <= index < len(items):
+            raise Problem("index_out_of_range", f"{name} has {len(items)} tensors, so none at {index}")
+        return items[index]
+
+    return TensorList(pick, items)
 
 
 def _sole(result: Result) -> Result:

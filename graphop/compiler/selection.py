@@ -32,7 +32,7 @@ def select_outputs(definition: Definition, wanted: Sequence[str], nodes: Mapping
             raise problem.input_error(f"graph {spec.name}", spec.location)
         outputs |= choices[name]
     ports = {name: port for name, port in spec.outputs.items() if name in outputs}
-    used = definition.scope.needed_for(set().union(*map(mentioned, outputs.values()), *map(_names_in, ports.values())))
+    used = definition.scope.needed_for(set(mentioned(*outputs.values())).union(*map(_names_in, ports.values())))
     needed = _needed_inputs(spec, used)
     inputs = {name: replace(port, optional=name not in needed) for name, port in spec.inputs.items()}
     return replace(definition, spec=replace(spec, inputs=inputs, outputs=ports), outputs=outputs)

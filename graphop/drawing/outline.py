@@ -1,17 +1,17 @@
 """A graph as its author sees it: the names in its file, and the tensors that pass between them."""
 
+import ast
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import networkx as nx
 
-from graphop.api.library import Library
+from graphop.compiler.builder import Environment
 from graphop.compiler.environment import compiling
 from graphop.compiler.lowering import Result
 from graphop.compiler.planning import lower
 from graphop.ir.model import Call, Constant, Definition, Expression, Listed, Name, Pick, Pinned, Repeat, Scope
-from graphop.runtime.streams import Streams
 from graphop.spec.describe import written
 from graphop.spec.symbols import Symbol, Value
 
@@ -48,9 +48,9 @@ class Edge(NamedTuple):
 
 
 class Outline:
-    def __init__(self, definition: Definition, library: Library) -> None:
+    def __init__(self, definition: Definition, environment: Environment) -> None:
         with compiling():
-            draft = lower(definition, library, Streams())
+            draft = lower(definition, environment)
         self.name, self.ports, self.results = definition.spec.name, definition.spec.inputs, draft.lowering.results
         self.edges: list[Edge] = []
         for name, result in [*self.results.items(), *draft.inputs.items()]:
@@ -181,7 +181,7 @@ def _text(expression: Expression) -> str:
         case Listed(elements):
             return f"[{', '.join(map(_text, elements))}]"
         case Pinned(dtype, operand):
-            return f"{dtype}({_text(operand)})"
+            return f"{dtype if isinstance(dtype, str) else ast.unparse(dtype.tree)}({_text(operand)})"
         case Pick(operand, output):
             return f"{_operand(operand)}.{output}"
         case Call(operator="[]", inputs=inputs):

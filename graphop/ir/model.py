@@ -1,15 +1,14 @@
-"""A graph as its file states it, with every name, op and attr resolved. It knows no dtypes or shapes."""
+"""A graph as data, with every name, op and attr resolved. It knows no dtypes or shapes."""
 
+import ast
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from graphop.base.arrays import take_in
 from graphop.base.dtypes import Array
 from graphop.base.errors import Location
 from graphop.spec.model import Spec
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 
 class Name(NamedTuple):
@@ -32,6 +31,14 @@ def _restore_constant(array: Array, *rest: Any) -> Constant:
     return Constant(take_in(array).array, *rest)
 
 
+class Formula(NamedTuple):
+    """An expression in the language of specs, such as `ndim(x) - 1` or `T`. It is evaluated while planning."""
+
+    tree: ast.expr
+    names: tuple[str, ...]  # The inputs and nodes that it reads.
+    location: Location
+
+
 class Listed(NamedTuple):
     elements: list["Expression"]
     location: Location
@@ -40,7 +47,7 @@ class Listed(NamedTuple):
 class Pinned(NamedTuple):
     """As in `float64([1, 2])`."""
 
-    dtype: str
+    dtype: str | Formula
     operand: "Expression"
     location: Location
 
@@ -56,12 +63,25 @@ class Pick(NamedTuple):
 class Call(NamedTuple):
     name: str
     target: "Spec | Definition"
-    inputs: dict[str, "Expression"]
-    attrs: dict[str, Any]
+    inputs: dict[str, "Expression"]  # In the order of the ports.
+    attrs: dict[str, Any]  # Each is a value or a Formula.
     location: Location
     same_seed: bool = False
     operator: str = ""  # The symbol that stands for it, if any.
-    generic_attrs: tuple[tuple[str, str], ...] = ()  # Each dtype attr that is set to a type variable, and which.
+    derives_seed: bool = False  # Whether its seed is left out, to be derived from the input `seed`.
+
+    @property
+    def spec(self) -> Spec:
+        return self.target if isinstance(self.target, Spec) else self.target.spec
+
+
+class Conditional(NamedTuple):
+    """As in `a if c else b`. What only the untaken side needs is not run."""
+
+    test: "Expression"
+    if_true: "Expression"
+    if_false: "Expression"
+    location: Location
 
 
 class Repeat(NamedTuple):
@@ -75,56 +95,99 @@ class Repeat(NamedTuple):
     location: Location
     same_seed: bool = False
 
+    @property
+    def ends(self) -> list["Expression"]:
+        """What is computed when a round is over."""
+        return [*self.next.values(), *self.collect.values(), *([self.until] if self.until else [])]
+
 
 def stand_in(location: Location) -> Name:
     """Takes the place of what could not be read, so that the rest can still be checked."""
     return Name("", location)
 
 
-Expression = Name | Constant | Listed | Pinned | Pick | Call | Repeat
+Expression = Name | Constant | Formula | Listed | Pinned | Pick | Call | Conditional | Repeat
+Mentions = dict[str, bool]  # Names, each with whether it is needed whichever way the conditionals go.
 
 
 @dataclass
 class Scope:
-    """Named nodes in running order, and a graph with an edge from each name to the nodes that mention it."""
+    """Named nodes in running order, and the names that each mentions."""
 
     nodes: dict[str, Expression]
-    mentions: "nx.DiGraph[str]"
+    mentions: dict[str, Mentions]
 
-    def needed_for(self, names: set[str]) -> set[str]:
+    def needed_for(self, names: Iterable[str], surely: bool = False) -> set[str]:
         """These names and all that they depend on, outer names included. The other nodes are dead."""
-        import networkx as nx
-
-        layers = nx.bfs_layers(self.mentions.reverse(copy=False), [name for name in names if name in self.mentions])
-        return names.union(*layers)
+        needed = set(names)
+        for node in reversed(self.nodes):
+            if node in needed:
+                needed.update(name for name, is_sure in self.mentions[node].items() if is_sure or not surely)
+        return needed
 
 
 @dataclass(eq=False)
 class Definition:
+    """A graph, or the body of an op."""
+
     spec: Spec
     defaults: dict[str, Constant]
     scope: Scope
     outputs: dict[str, Expression]
     size: float  # In nodes, with subgraphs expanded.
+    default_float: str = "float32"
 
 
-def mentioned(expression: Expression | None) -> set[str]:
-    """The names from outside that an expression uses."""
+def operands(expression: Expression) -> Iterable[Expression]:
+    """What it is computed from directly, apart from a loop's body."""
     match expression:
-        case Name(name):
-            return {name}
-        case Call(inputs=inputs):
-            return set().union(*map(mentioned, inputs.values()))
+        case Name() | Constant():
+            return ()
+        case Call(inputs=inputs, attrs=attrs):
+            return [*inputs.values(), *(each for each in attrs.values() if isinstance(each, Formula))]
         case Listed(elements):
-            return set().union(*map(mentioned, elements))
+            return elements
+        case Pinned(Formula() as dtype, operand):
+            return dtype, operand
         case Pinned(operand=operand) | Pick(operand=operand):
-            return mentioned(operand)
-        case Repeat() as loop:
-            inner = mentioned_at_end(loop).union(loop.body.mentions) - {*loop.body.nodes, *loop.carry, loop.counter}
-            return inner.union(*map(mentioned, [loop.rounds, *loop.carry.values()]))
-    return set()
+            return (operand,)
+        case Conditional(test, if_true, if_false):
+            return test, if_true, if_false
+        case Repeat(rounds, carry=carry):
+            return rounds, *carry.values()
+    return ()
 
 
-def mentioned_at_end(loop: Repeat) -> set[str]:
-    """The names that a loop reads when a round is over."""
-    return set().union(*map(mentioned, [*loop.next.values(), *loop.collect.values(), loop.until]))
+def calls_in(expression: Expression) -> Iterator[Call]:
+    """Innermost first, and not those in a loop's body."""
+    for operand in operands(expression):
+        yield from calls_in(operand)
+    if isinstance(expression, Call):
+        yield expression
+
+
+def mentioned(*expressions: Expression) -> Mentions:
+    """The names from outside that the expressions use."""
+    found: Mentions = {}
+    pending = [(expression, True) for expression in expressions]
+    while pending:
+        expression, is_sure = pending.pop()
+        names: Iterable[str] = ()
+        match expression:
+            case Name(name):
+                found[name] = is_sure or found.get(name, False)
+                continue
+            case Call(derives_seed=True):
+                names = ["seed"]
+            case Formula():
+                names = expression.names
+            case Conditional(test, if_true, if_false):
+                pending += (test, is_sure), (if_true, False), (if_false, False)
+                continue
+            case Repeat(body=body) as loop:
+                own = {*body.nodes, *loop.carry, loop.counter}
+                for inner in (mentioned(*loop.ends), *body.mentions.values()):
+                    pending += ((Name(name, loop.location), is_sure and inner[name]) for name in inner.keys() - own)
+        pending += ((Name(name, expression.location), is_sure) for name in names)
+        pending += ((operand, is_sure) for operand in operands(expression))
+    return found

@@ -58,7 +58,9 @@ def _argument(port: Port, given: Any) -> Argument:
 class Feeds:
     """One call's arguments, checked in full. Raises an InputError if they are wrong."""
 
-    def __init__(self, spec: Spec, attrs: Mapping[str, Any], given: Sequence[Any], origin: Origin) -> None:
+    def __init__(
+        self, spec: Spec, attrs: Mapping[str, Any], given: Sequence[Any], origin: Origin, default_float: str = "float32"
+    ) -> None:
         problems, arguments = [], {}
         for port, each in zip(spec.inputs.values(), given, strict=True):
             try:
@@ -66,7 +68,7 @@ class Feeds:
             except Problem as problem:
                 problems.append(problem)
         if not problems:
-            self.check = Check(spec, attrs, arguments)
+            self.check = Check(spec, attrs, arguments, None, default_float)
             self.outputs = [self.check.output(port) for port in spec.outputs.values()]
             problems = self.check.problems
         if problems:

@@ -31,9 +31,22 @@ def is_redefinition(first: PythonKernel, second: PythonKernel) -> bool:
     return first is second or bool(names[0] == names[1] and one and other and (one == other or one.file != other.file))
 
 
+def _keywords(spec: Spec, kernel: PythonKernel) -> list[str]:
+    """The attrs. A stateful op's kernel may also take a `seed`, and need not take the attrs that start its stream."""
+    if not spec.stateful:
+        return list(spec.attrs)
+    try:
+        parameters = inspect.signature(kernel).parameters
+    except (TypeError, ValueError):
+        return list(spec.attrs)
+    takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    offered = dict.fromkeys([*spec.attrs, *{"seed"}.difference(spec.inputs)])
+    return [name for name in offered if name not in ("seed", "seed2") or takes_all or name in parameters]
+
+
 def check_signature(spec: Spec, kernel: PythonKernel) -> Iterator[Diagnostic]:
     """The kernel must take the inputs by position and the attrs by keyword."""
-    keywords = [python_name(name) for name in spec.attrs]
+    keywords = list(map(python_name, _keywords(spec, kernel)))
     try:
         signature = inspect.signature(kernel)
         signature.bind(*spec.inputs, **dict.fromkeys(keywords))
@@ -49,7 +62,7 @@ def check_signature(spec: Spec, kernel: PythonKernel) -> Iterator[Diagnostic]:
         yield Diagnostic("kernel_signature", message, spec.location, f"make it take ({wanted})")
 
 
-def call_python_kernel(kernel: PythonKernel, feeds: Feeds, attrs: dict[str, Any], origin: Origin) -> list[Any]:
+def call_python_kernel(kernel: PythonKernel, feeds: Feeds, origin: Origin, next_seed: Callable[[], Array]) -> list[Any]:
     """One array for each output, or a list of them for a dynamic one."""
     spec = feeds.check.spec
     inputs = []
@@ -58,9 +71,12 @@ def call_python_kernel(kernel: PythonKernel, feeds: Feeds, attrs: dict[str, Any]
         for view in views:
             view.flags.writeable = False
         inputs.append(views if port.dynamic else views[0] if views else None)
+    attrs, variables = feeds.check.attrs, feeds.check.typing.variables
     settled = {
-        name: feeds.check.typing.variables.get(name) if value is None else value for name, value in attrs.items()
+        name: variables.get(name) if attrs.get(name) is None else attrs[name] for name in _keywords(spec, kernel)
     }
+    if spec.stateful and "seed" in settled:
+        settled["seed"] = next_seed()
     try:
         returned = kernel(*inputs, **{python_name(name): value for name, value in settled.items()})
     except InputError as error:

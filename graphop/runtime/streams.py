@@ -1,8 +1,9 @@
 """The state of stateful ops."""
 
+import hashlib
 import os
 import threading
-from collections.abc import Hashable
+from collections.abc import Mapping
 from typing import Any
 from weakref import WeakSet
 
@@ -14,20 +15,28 @@ _WORD = 2**64 - 1
 
 
 class Streams:
-    """The Philox key and counter of each stateful node in an op or graph.
+    """The Philox key and counter of each stateful call in an op or graph, by the call's id.
 
     Runs take turns at the lock, and one that fails restores the streams to where it found them.
     """
 
     def __init__(self) -> None:
-        self.states: dict[Hashable, tuple[tuple[int, int], Array]] = {}  # Each node's seeds and state.
+        self.states: dict[str, tuple[tuple[int, int], Array]] = {}  # Each node's seeds and state.
         self.__setstate__(self.states)
 
-    def state(self, node: Hashable, seeds: tuple[int, int]) -> Array:
+    def state(self, node: str, attrs: Mapping[str, Any]) -> Array:
         """The array that the node's kernel reads and advances in place."""
         if node not in self.states:
-            self.states[node] = seeds, _start(seeds)
+            seed, seed2 = (value if isinstance(value := attrs.get(name), int) else 0 for name in ("seed", "seed2"))
+            self.states[node] = (seed, seed2), _start((seed, seed2))
         return self.states[node][1]
+
+    def next_seed(self, node: str, attrs: Mapping[str, Any]) -> Array:
+        """A seed for a Python kernel's next call. Distinct streams, and distinct calls, get distinct seeds."""
+        state = self.state(node, attrs)
+        digest = hashlib.blake2b(state.astype("<u8").tobytes(), digest_size=16).digest()
+        state[1] += np.uint64(1)
+        return np.frombuffer(digest, "<i8").astype(np.int64)
 
     def reset(self, only_unseeded: bool = False) -> None:
         with self.lock:
@@ -35,18 +44,18 @@ class Streams:
                 if seeds == (0, 0) or not only_unseeded:
                     state[:] = _start(seeds)
 
-    def save(self) -> dict[Hashable, Array]:
+    def save(self) -> dict[str, Array]:
         return {node: state.copy() for node, (_, state) in self.states.items()}
 
-    def restore(self, saved: dict[Hashable, Array]) -> None:
+    def restore(self, saved: dict[str, Array]) -> None:
         for node, (seeds, state) in self.states.items():
             state[:] = saved[node] if node in saved else _start(seeds)
 
-    def __getstate__(self) -> dict[Hashable, Any]:
+    def __getstate__(self) -> dict[str, Any]:
         with self.lock:
             return {node: (seeds, state.copy()) for node, (seeds, state) in self.states.items()}
 
-    def __setstate__(self, states: dict[Hashable, Any]) -> None:
+    def __setstate__(self, states: dict[str, Any]) -> None:
         self.states = {node: (seeds, np.array(state)) for node, (seeds, state) in states.items()}
         self._start_afresh()
         _instances.add(self)

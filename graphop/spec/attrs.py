@@ -3,7 +3,7 @@
 import numbers
 import re
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -90,8 +90,11 @@ def attr_value(attr: Attr, given: Any) -> Any:
     return value
 
 
-def bind_attrs(spec: Spec, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Every attr's value. A dtype attr that follows a type variable is None until a call settles it."""
+def bind_attrs(spec: Spec, given: Mapping[str, Any], deferred: Container[str] = ()) -> dict[str, Any]:
+    """Every attr's value. A dtype attr that follows a type variable is None until a call settles it.
+
+    The `deferred` ones are passed on unchecked, as their values are still to be computed.
+    """
     for name in given:
         if name not in spec.attrs:
             fix = f"{name} is an input, so pass it in the call" if name in spec.inputs else suggest(name, spec.attrs)
@@ -99,7 +102,9 @@ def bind_attrs(spec: Spec, given: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
     for name, attr in spec.attrs.items():
         follows_variable = attr.type == "dtype" and attr.default in spec.types
-        if name in given and not (given[name] is None and follows_variable):
+        if name in deferred:
+            values[name] = given[name]
+        elif name in given and not (given[name] is None and follows_variable):
             values[name] = attr_value(attr, given[name])
         elif attr.required:
             raise Problem("missing_attr", f"the attr {name} is required", f"give it a value of type {attr.type}")

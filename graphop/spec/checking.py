@@ -36,9 +36,10 @@ class Check(Evaluator):
         attrs: Mapping[str, Any],
         arguments: Mapping[str, Argument],
         specialize: Callable[[Symbol], Any] | None = None,
+        default_float: str = "float32",
     ) -> None:
         self.spec, self.attrs = spec, attrs
-        self.typing = Typing(spec, attrs, arguments)
+        self.typing = Typing(spec, attrs, arguments, default_float)
         self.problems = list(self.typing.problems)
         self.is_stuck = False  # Whether a check has failed that later ones may rely on.
         self.is_complete = all(dtype for port in self.typing.inputs.values() for dtype in port)
@@ -212,6 +213,14 @@ class Check(Evaluator):
         except (Unknown, Problem):
             return 0
         return min(count, rank) if isinstance(count, int) else 0
+
+    def known_elements(self) -> tuple[Any, ...] | None:
+        """The spec's trait `value`: the output's elements, if they follow from sizes alone."""
+        tree = self.spec.traits.value
+        if tree is None or not self.spec.inputs.keys().isdisjoint(self.mentions([tree], self.names)):
+            return None
+        found = self.value(tree)
+        return found if isinstance(found, tuple) else (found,)
 
     def check_result(self, port: Port, value: Value) -> None:
         """Checks what a Python kernel or a graph gives against an output port."""

@@ -91,6 +91,7 @@ SPEC = Record(
         "graphs": (Named(Record({"doc": DOC, "dynamic": _DYNAMIC}, short="doc")), "Subgraph parameters."),
         "require": (Named(_REQUIREMENT), "Conditions that are checked before the kernel runs."),
         "raises": (Named(PROSE), "Faults that only the kernel can see."),
+        "body": (Named(ANYTHING), "Nodes, as in a graph. Those that are named as the outputs are the results."),
         "traits": (_TRAITS, "What the compiler may assume of the op."),
         "examples": EXAMPLES,
     },

@@ -8,6 +8,7 @@ import numpy as np
 from graphop.base import dtypes
 from graphop.base.errors import Problem, listing
 from graphop.spec.model import Port, Spec
+from graphop.spec.seeds import is_sampler
 from graphop.spec.symbols import Symbol, Value, is_real
 
 Argument = Value | tuple[Value, ...] | None
@@ -16,6 +17,13 @@ _DEFAULT_ORDER = ("bool", "int32", "int64", "uint64", "float32", "complex64")
 
 def tensors(argument: Argument) -> tuple[Value, ...]:
     return argument if isinstance(argument, tuple) else () if argument is None else (argument,)
+
+
+def literal_default(dtype: str, default_float: str) -> str:
+    """The dtype that a literal takes if nothing else fixes it. Until then, its floats are marked as float32."""
+    if dtype == "complex64" and default_float == "float64":
+        return "complex128"
+    return default_float if dtype == "float32" else dtype
 
 
 def check_fits(value: Value, dtype: str) -> None:
@@ -40,8 +48,10 @@ def check_fits(value: Value, dtype: str) -> None:
 
 
 class Typing:
-    def __init__(self, spec: Spec, attrs: Mapping[str, Any], arguments: Mapping[str, Argument]) -> None:
-        self.spec = spec
+    def __init__(
+        self, spec: Spec, attrs: Mapping[str, Any], arguments: Mapping[str, Argument], default_float: str
+    ) -> None:
+        self.spec, self.default_float = spec, default_float
         self.problems: list[Problem] = []
         self.variables: dict[str, str | None] = {}
         self.setters: dict[str, str] = {}  # What set each variable, for messages.
@@ -105,9 +115,12 @@ class Typing:
         """TensorFlow's default for these literals, or else the first allowed dtype that holds them all."""
         filled = [literal.dtype or "" for literal in literals if 0 not in (literal.shape or ())]
         default = max(filled, key=_DEFAULT_ORDER.index, default="float32")
-        if default in port.dtypes:
-            return default
+        if (preferred := literal_default(default, self.default_float)) in port.dtypes:
+            return preferred
         candidates = list(self.convertible(port, default) if filled else port.dtypes)
+        if self.default_float != "float32" and self.default_float in candidates:
+            first_float = next(place for place, each in enumerate(candidates) if each in dtypes.FLOATS)
+            candidates.insert(first_float, self.default_float)
         for dtype in candidates:
             try:
                 for literal in literals:
@@ -128,6 +141,8 @@ class Typing:
         for name, variable in self.spec.types.items():
             if name not in variables:
                 variables[name] = variable.default or (variable.dtypes[0] if len(variable.dtypes) == 1 else None)
+                if variable.default == "float32" and self.default_float in variable.dtypes and is_sampler(self.spec):
+                    variables[name] = self.default_float
         for name, variable in self.spec.types.items():
             sources = [dtype for source in variable.promote if (dtype := variables[source])]
             if variable.promote and not variables[name] and len(sources) == len(variable.promote):

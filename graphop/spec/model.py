@@ -7,6 +7,7 @@ from typing import Any
 
 from graphop.base.errors import Location
 from graphop.spec.markdown import spec_section
+from graphop.text.documents import Item
 
 
 def python_name(name: str) -> str:
@@ -115,6 +116,7 @@ class Spec:
     examples: tuple[Example, ...] = ()
     let: dict[str, str] = field(default_factory=dict)  # As written. The expressions that use them hold them expanded.
     traits: Traits = Traits()
+    body: Item | None = None  # As written. graphop.frontends.yaml reads it on first use.
 
     def __repr__(self) -> str:
         return f"<Spec {self.name}({', '.join(self.inputs)}) -> {', '.join(self.outputs) or 'nothing'}>"

@@ -16,7 +16,7 @@ _INSTEAD: dict[type, str] = {
 }
 
 
-def check_names(spec: Spec, unread: set[str]) -> Iterator[Diagnostic]:
+def check_names(spec: Spec, unread: set[str], implied_inputs: tuple[str, ...] = ()) -> Iterator[Diagnostic]:
     """The `unread` words stood in entries that could not be read, and so may well be bound and used."""
     known = {*spec.inputs, *spec.attrs, *spec.types, *unread}
     for port in spec.inputs.values():
@@ -28,13 +28,13 @@ def check_names(spec: Spec, unread: set[str]) -> Iterator[Diagnostic]:
     for port in spec.outputs.values():
         yield from _check_port(port, known, binds=False)
     for requirement in spec.require.values():
-        yield from _check_expression(requirement.tree, known, requirement.location, "unknown_name")
+        yield from check_expression(requirement.tree, known, requirement.location, "unknown_name")
     for tree in filter(None, (spec.traits.independent_axes, spec.traits.value)):
-        yield from _check_expression(tree, known | {"all"}, spec.location, "unknown_name")
+        yield from check_expression(tree, known | {"all"}, spec.location, "unknown_name")
     for name in (known - unread).intersection(spec.let):
         yield Diagnostic("duplicate_name", f"the name {name} under `let` is taken already", spec.location, "rename it")
     yield from _check_type_variables(spec, unread)
-    yield from _check_example_names(spec, unread)
+    yield from _check_example_names(spec, unread.union(implied_inputs))
 
 
 def dimension_names(port: Port) -> list[str]:
@@ -42,6 +42,12 @@ def dimension_names(port: Port) -> list[str]:
     dims = (dim for alternative in port.alternatives for dim in alternative.dims)
     sizes = (dim.value if isinstance(dim, ast.Starred) else dim for dim in dims)
     return [size.id for size in sizes if isinstance(size, ast.Name) and size.id != "_"]
+
+
+def run_names(spec: Spec) -> set[str]:
+    """The dimensions that stand for runs of sizes."""
+    dims = (dim for port in spec.inputs.values() for alternative in port.alternatives for dim in alternative.dims)
+    return {dim.value.id for dim in dims if isinstance(dim, ast.Starred) and isinstance(dim.value, ast.Name)}
 
 
 def _check_port(port: Port, known: set[str], binds: bool) -> Iterator[Diagnostic]:
@@ -58,7 +64,7 @@ def _check_port(port: Port, known: set[str], binds: bool) -> Iterator[Diagnostic
             message = f"`{ast.unparse(size)}` in `{port.type}` is not a size"
             yield Diagnostic("bad_type", message, port.location, "use a whole number, a name, or _ for any size")
         elif not (isinstance(size, ast.Name) and size.id == "_"):
-            for finding in _check_expression(size, known, port.location, "unbound_dimension"):
+            for finding in check_expression(size, known, port.location, "unbound_dimension"):
                 yield Diagnostic(finding.code, f"{port.name}: {finding.message}", port.location, finding.fix)
 
 
@@ -68,7 +74,7 @@ def _is_size(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and type(node.value) is int
 
 
-def _check_expression(node: ast.AST, known: set[str], start: Location, unbound: str) -> Iterator[Diagnostic]:
+def check_expression(node: ast.AST, known: set[str], start: Location, unbound: str) -> Iterator[Diagnostic]:
     def finding(code: str, message: str, fix: str) -> Diagnostic:
         assert isinstance(node, ast.expr)
         return Diagnostic(code, message, expressions.locate(node, start.file), fix)
@@ -91,13 +97,13 @@ def _check_expression(node: ast.AST, known: set[str], start: Location, unbound: 
         case ast.ListComp(element, [ast.comprehension(ast.Name(name), source, tests)]) | ast.GeneratorExp(
             element, [ast.comprehension(ast.Name(name), source, tests)]
         ):
-            yield from _check_expression(source, known, start, unbound)
+            yield from check_expression(source, known, start, unbound)
             known, parts = known | {name}, [element, *tests]
         case ast.ListComp() | ast.GeneratorExp() | ast.Attribute() | ast.BinOp(op=ast.BitOr()):
             yield finding("bad_expression", f"a spec cannot use `{ast.unparse(node)[:80]}`", _INSTEAD[type(node)])
             parts = []
     for part in parts:
-        yield from _check_expression(part, known, start, unbound)
+        yield from check_expression(part, known, start, unbound)
 
 
 def _check_type_variables(spec: Spec, unread: set[str]) -> Iterator[Diagnostic]:

@@ -69,6 +69,7 @@ def read_spec(document: Item, findings: list[Diagnostic]) -> Spec | None:
         examples=reader.examples(),
         let=let,
         traits=reader.traits(),
+        body=item.value.get("body"),
     )
     findings += check_names(spec, reader.unread_words(spec, document))
     return spec if len(findings) == before else None

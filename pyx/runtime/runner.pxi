@@ -45,6 +45,16 @@ def run_program(program):
         return Frame(program).run(NULL, [], tuple, None)
 
 
+cdef inline bint is_long_seed(object given) except -1:
+    """Whether it is surely written out already, as signed words."""
+    cdef Number number
+    if type(given) is list or type(given) is tuple:
+        return len(given) == 2 and read_scalar(&number, given[0]) >= 0 and read_scalar(&number, given[1]) >= 0
+    if not cnp.PyArray_CheckExact(given):
+        return given is None
+    return cnp.PyArray_NDIM(given) > 0 and cnp.PyArray_ISSIGNED(given) and cnp.PyArray_ITEMSIZE(given) >= 4
+
+
 cdef class Runner:
     """A subclass supplies `_plan(arguments)` and `_refuse_names(args, kwargs)`.
 
@@ -54,17 +64,26 @@ cdef class Runner:
     cdef dict places
     cdef list defaults
     cdef tuple dynamic_places
+    cdef tuple seeds  # Each seed's place, and the function that puts it in its long form.
     cdef object package  # As Frame.results takes it.
     cdef object streams
     cdef cnp.ndarray own_stream  # A stateful op's, in place of the one that its shared programs were planned with.
     cdef list routes  # May be shared with other runners that would plan the same programs.
 
-    def _set_up(self, dict places, list defaults, tuple dynamic_places, package, streams, list routes, own_stream=None):
-        self.places, self.defaults, self.dynamic_places = places, defaults, dynamic_places
+    def _set_up(
+        self, dict places, tuple dynamic_places, tuple seeds, list defaults, package, streams, list routes,
+        own_stream=None,
+    ):
+        self.places, self.dynamic_places, self.seeds, self.defaults = places, dynamic_places, seeds, defaults
         self.package, self.streams, self.routes, self.own_stream = package, streams, routes, own_stream
 
     def __call__(self, /, *args, **kwargs):
-        return self.run(self.arrange(args, kwargs), None)
+        cdef list arranged = self.arrange(args, kwargs)
+        try:
+            return self.run(arranged, None)
+        except Exception as error:
+            self._explain(error, arranged[: len(self.defaults)])
+            raise
 
     def _arrange(self, tuple args, dict kwargs):
         return self.arrange(args, kwargs)
@@ -76,6 +95,7 @@ cdef class Runner:
         """One argument for each input."""
         cdef list arranged = self.defaults[:]
         cdef Py_ssize_t place
+        cdef Number number
         if len(args) > len(arranged):
             self._refuse_names(args, kwargs)
         for place in range(len(args)):
@@ -86,6 +106,12 @@ cdef class Runner:
                 self._refuse_names(args, kwargs)
             if given is not None:
                 arranged[place] = given
+        for place, lengthen in self.seeds:
+            given = arranged[place]
+            if read_scalar(&number, given) in (INT32, INT64):
+                arranged[place] = [given, 0]
+            elif not is_long_seed(given):
+                arranged[place] = lengthen(given)
         return arranged
 
     cdef object run(self, list arranged, watcher):

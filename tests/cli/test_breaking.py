@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from graphop.api.library import built_in_files
+from graphop.spec.built_in import built_in_files
 from graphop.tools.validation.compatibility import breaking_changes
 from graphop.tools.validation.declarations import declarations_in
 

@@ -9,12 +9,11 @@ from graph_text import build, text
 import graphop
 from graphop.compiler import passes
 from graphop.compiler.planning import lower, run_once
-from graphop.runtime.streams import Streams
 
 
 def block_of(inputs, nodes, outputs="y"):
     graph = build(inputs, nodes, outputs)
-    return lower(graph._definition, graph.library, Streams(), {"x": np.ones(2, np.float32)}).lowering.builder.block
+    return lower(graph._definition, graph._environment, {"x": np.ones(2, np.float32)}).lowering.builder.block
 
 
 def names(nodes):

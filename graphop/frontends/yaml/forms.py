@@ -2,11 +2,25 @@
 
 from dataclasses import dataclass
 
-from graphop.base.errors import Diagnostic
+from graphop.base import dtypes
+from graphop.base.errors import Diagnostic, listing
 from graphop.base.limits import SIGNATURE_ENTRIES
 from graphop.spec.forms import DOC, EXAMPLES, FORMAT, PORT_TYPE, TYPES, VERSION
 from graphop.text.documents import Item
-from graphop.text.structure import ANYTHING, EXPRESSION, FLAG, NAME, PROSE, TEXT, Form, ListOf, Named, Record, Schema
+from graphop.text.structure import (
+    ANYTHING,
+    EXPRESSION,
+    FLAG,
+    NAME,
+    PROSE,
+    TEXT,
+    Form,
+    Leaf,
+    ListOf,
+    Named,
+    Record,
+    Schema,
+)
 
 
 @dataclass
@@ -80,6 +94,9 @@ _OUTPUT = Record(
     short="type",
 )
 
+_FLOAT = Leaf(listing(dtypes.FLOATS), lambda value: value in dtypes.FLOATS, {"enum": list(dtypes.FLOATS)})
+
+BODY = Record({"nodes": (Named(_Node()), "The nodes under a spec's `body`.")})
 GRAPH = Record(
     {
         "graphop": FORMAT,
@@ -87,6 +104,7 @@ GRAPH = Record(
         "doc": DOC,
         "version": VERSION,
         "uses": (Named(TEXT), "Graph files in or below this one's folder, to call by these names."),
+        "default_float": (_FLOAT, "The dtype of the literals and draws that nothing else fixes."),
         "types": TYPES,
         "inputs": (Named(_INPUT, most=SIGNATURE_ENTRIES), "Input ports, in order."),
         "nodes": (Named(_Node()), "Named values, in any order."),

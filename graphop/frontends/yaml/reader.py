@@ -1,32 +1,25 @@
 """Reads a graph file, with the graphs and constants that it uses, and reports all that is wrong with them."""
 
-from collections import ChainMap
-from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from graphop.api.library import Library
 from graphop.base import limits
 from graphop.base.arrays import Intake, read_npy, take_in
 from graphop.base.errors import Diagnostic, Location, Problem, suggest
 from graphop.frontends.yaml import forms
+from graphop.frontends.yaml.nodes import NodeReader, entries
 from graphop.frontends.yaml.signature import GraphSignature
 from graphop.frontends.yaml.syntax import Syntax
-from graphop.ir.model import Constant, Definition, Expression, Repeat, Scope, mentioned, stand_in
+from graphop.ir.catalog import Catalog
+from graphop.ir.model import Definition
 from graphop.spec.names import dimension_names
 from graphop.text.documents import Item, read_documents
-
-if TYPE_CHECKING:
-    import networkx as nx
-
-Names = Mapping[str, Location]
-_LOOP_NODES = 4  # What a loop costs to read and plan, apart from its body.
 
 
 class Reader:
     """Reads each file once, however often it is used."""
 
-    def __init__(self, library: Library, findings: list[Diagnostic]) -> None:
+    def __init__(self, library: Catalog, findings: list[Diagnostic]) -> None:
         self.library, self.findings = library, findings
         self.done: dict[Path, Definition | None] = {}
         self.constants: dict[Path, Intake] = {}
@@ -84,8 +77,10 @@ class _GraphReader:
         self.reader = reader
         self.signature = GraphSignature(document, written, self.findings)
         uses = self.signature.each("uses", lambda _, item: reader.used_graph(self.local_file(item)))
-        self.syntax = Syntax(reader.library, dict.fromkeys(document.get("uses", ())) | uses, self.findings)
-        self.syntax.type_variables = self.signature.spec.types
+        self.syntax = Syntax(
+            reader.library, dict.fromkeys(document.get("uses", ())) | uses, self.findings, self.signature.spec
+        )
+        self.syntax.default_float = document.get("default_float", "float32")
 
     def report(self, code: str, message: str, location: Location, fix: str = "") -> None:
         self.findings.append(Diagnostic(code, message, location, fix))
@@ -106,106 +101,24 @@ class _GraphReader:
             raise Problem("unreadable_file", f"there is no file {path}", suggest(path.name, nearby))
         return path
 
+    def constant(self, item: Item) -> Intake:
+        return self.reader.constant(self.local_file(item))
+
     def definition(self) -> Definition | None:
         document, spec = self.document, self.signature.spec
         # Entries that could not be read keep their names, so that no mention of them looks wrong too.
-        inputs = _entries(self.written, "inputs")
+        inputs = entries(self.written, "inputs")
         names = {name: port.location for port in spec.inputs.values() for name in dimension_names(port)} | inputs
-        scope = self.scope(document, self.written, names, {})
+        scope = NodeReader(self.syntax, self.findings, self.constant).scope(document, self.written, names, {})
         outputs = {
             name: self.syntax.read(item.value.get("from", Item(name, item.heading)))
             for name, item in document.get("outputs").items()
         }
-        if not _entries(self.written, "outputs") and not outputs:
+        if not entries(self.written, "outputs") and not outputs:
             self.report("missing_key", "the graph has no outputs", document.value["outputs"].heading, "list some nodes")
         limits.check_graph_size(size := self.syntax.size + len(spec.inputs) + len(outputs), spec.location)
-        return Definition(spec, self.signature.defaults, scope, outputs, size) if self.signature.is_sound else None
-
-    def scope(self, owner: Item, written: Item, given: Names, outer: Names) -> Scope:
-        """Reads the owner's nodes, and leaves their names in force."""
-        import networkx as nx
-
-        own = _entries(written, "nodes")
-        limits.check_graph_size(len(own), owner.location)
-        for name in own.keys() & given.keys():
-            fix = f"rename one; the other is on line {given[name].line}"
-            self.report("duplicate_name", f"the name {name} is taken already", own[name], fix)
-        names = self.syntax.names = ChainMap(own | dict(given), outer) if outer else own | dict(given)  # type: ignore[arg-type]
-        nodes = {}
-        for name, item in owner.get("nodes", {}).items():
-            nodes[name] = self.node(item, written.value["nodes"].value[name], names)
-            limits.check_graph_size(self.syntax.size, item.heading)
-        mentions: nx.DiGraph[str] = nx.DiGraph()
-        mentions.add_nodes_from(nodes)
-        mentions.add_edges_from((used, name) for name, node in nodes.items() for used in sorted(mentioned(node)))
-        places = {name: place for place, name in enumerate(nodes)}
-        while True:
-            try:
-                # As near to the file's order as the mentions allow, which keeps few values alive and errors in order.
-                order = nx.lexicographical_topological_sort(mentions, key=lambda name: places.get(name, -1))
-                return Scope({name: nodes[name] for name in order if name in nodes}, mentions)
-            except nx.NetworkXUnfeasible:
-                nodes |= self.break_cycles(mentions, own)
-
-    def break_cycles(self, mentions: "nx.DiGraph[str]", own: Names) -> dict[str, Expression]:
-        """Reports each, and gives stand-ins for its nodes so that the rest can be checked."""
-        import networkx as nx
-
-        stand_ins: dict[str, Expression] = {}
-        for group in list(nx.strongly_connected_components(mentions)):
-            if len(group) > 1 or mentions.has_edge(*group, *group):
-                first = min(group, key=lambda name: (own[name], name))
-                path = [start for start, _ in nx.find_cycle(mentions.subgraph(group).reverse(), first)]
-                shown = " -> ".join([*path[:20], *["..."] * (len(path) > 20), path[0]])
-                fix = "use a loop with `carry` to feed a value back"
-                self.report("cycle", f"these nodes depend on each other: {shown}", own[path[0]], fix)
-                mentions.remove_edges_from(list(mentions.in_edges(group)))
-                stand_ins |= {name: stand_in(own[name]) for name in group}
-        return stand_ins
-
-    def node(self, item: Item, written: Item, names: Names) -> Expression:
-        if not isinstance(item.value, dict):
-            return self.syntax.read(item)
-        if "op" in item.value:
-            return self.syntax.mapped_call(item)
-        if "repeat" in item.value:
-            return self.loop(item, written, names)
-        file = item.value["file"]
-        try:
-            return Constant(*self.reader.constant(self.local_file(file)), file.location)
-        except Problem as problem:
-            return self.syntax.report(problem, file.location)
-
-    def loop(self, item: Item, written: Item, outer: Names) -> Expression:
-        def read_all(key: str) -> dict[str, Expression]:
-            entries = item.get(key, {}).items()
-            return {name: read(Item(name, each.location) if each.value == {} else each) for name, each in entries}
-
-        self.syntax.size += _LOOP_NODES
-        read, index, carries = self.syntax.read, item.get("index"), _entries(written, "carry")
-        rounds, carry = read(item.value["repeat"]), read_all("carry")
-        if index in carries:
-            self.report("duplicate_name", f"{index} is both the index and a carry", carries[index], "rename one")
-        given = carries | ({index: item.value["index"].location} if index else {})
-        body = self.scope(item, written, given, outer)
-        updates, collect = read_all("next"), read_all("collect")
-        until = read(item.value["until"]) if "until" in item.value else None
-        self.syntax.names = outer
-
-        nexts = _entries(written, "next")
-        for name in nexts.keys() - carries.keys():
-            self.report("unknown_name", f"{name} is not a carry", nexts[name], suggest(name, carries) or "add it there")
-        for name in carries.keys() - nexts.keys():
-            self.report("missing_key", f"the carry {name} has no next value", carries[name], "add it under `next`")
-        for name in collect.keys() & carries.keys():
-            fix = f"collect it under another name, as in `collect: {{every_{name}: {name}}}`"
-            self.report("duplicate_name", f"{name} is both carried and collected", collect[name].location, fix)
-        if updates.keys() != carry.keys() or carry.keys() != carries.keys():
-            return stand_in(item.heading)
-        same_seed = item.get("same_seed", False)
-        return Repeat(rounds, index, carry, body, updates, collect, until, item.heading, same_seed)
-
-
-def _entries(written: Item, key: str) -> dict[str, Location]:
-    entries = written.get(key)
-    return {name: item.heading for name, item in entries.items()} if isinstance(entries, dict) else {}
+        if self.syntax.gains_seed:
+            seed = Item({"type": Item("int64[2]", spec.location)}, spec.location)
+            spec = replace(spec, inputs=spec.inputs | {"seed": self.signature.port("seed", seed)})
+        definition = Definition(spec, self.signature.defaults, scope, outputs, size, self.syntax.default_float)
+        return definition if self.signature.is_sound else None

@@ -32,7 +32,7 @@ class GraphSignature(SignatureReader):
             outputs=self.each("outputs", self.output_port),
             examples=self.examples(),
         )
-        findings += check_names(self.spec, self.unread_words(self.spec, written))
+        findings += check_names(self.spec, self.unread_words(self.spec, written), implied_inputs=("seed",))
         declared = {key: written.value[key] for key in ("types", "inputs") if key in written.value}
         is_whole = not self.unread_words(self.spec, Item(declared, written.location))
         # Whether nodes can be checked against it without false findings.

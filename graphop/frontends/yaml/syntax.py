@@ -1,20 +1,21 @@
 """Turns a graph's expressions into calls, with their names, ops and attrs checked."""
 
 import ast
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
-from itertools import chain
 from typing import Any
 
-from graphop.api.library import Library, built_in_spec
 from graphop.base import dtypes, limits
 from graphop.base.arrays import take_in
 from graphop.base.errors import Diagnostic, Location, Problem, suggest
-from graphop.ir.model import Call, Constant, Definition, Expression, Listed, Name, Pick, Pinned, stand_in
+from graphop.ir.catalog import Catalog, find_spec, unknown_op
+from graphop.ir.model import Call, Constant, Definition, Expression, Formula, Listed, Name, Pick, Pinned, stand_in
 from graphop.runtime.feeds import misnamed, missing
 from graphop.spec.attrs import attr_value, bind_attrs
+from graphop.spec.built_in import built_in_spec
 from graphop.spec.model import Attr, Spec, python_name
+from graphop.spec.seeds import holds_integers, is_sampler
 from graphop.text import expressions
 from graphop.text.documents import Item
 
@@ -58,10 +59,16 @@ def _is_numbers(value: Any) -> bool:
 class Syntax:
     """What is wrong goes to `findings`, and leaves a stand-in."""
 
-    def __init__(self, library: Library, uses: Mapping[str, Definition | None], findings: list[Diagnostic]) -> None:
-        self.library, self.uses, self.findings = library, uses, findings
-        self.names: Collection[str] = ()
-        self.type_variables: Collection[str] = ()
+    def __init__(
+        self, catalog: Catalog | None, uses: Mapping[str, Definition | None], findings: list[Diagnostic], spec: Spec
+    ) -> None:
+        self.catalog, self.uses, self.findings, self.spec = catalog, uses, findings, spec
+        self.names: Mapping[str, Location] = {}
+        self.settings = set(spec.types)  # The names whose values are known while planning.
+        self.default_float = "float32"
+        self.can_gain_seed, self.gains_seed = True, False
+        self.seed_location: Location | None = None  # Of the input `seed`, as against a node of that name.
+        self.callees: dict[Spec, None] = {}
         self.size = 0.0  # Of all that has been read, in nodes, with subgraphs expanded.
 
     def report(self, problem: Problem, location: Location, subject: str = "") -> Expression:
@@ -91,6 +98,8 @@ class Syntax:
                 return Name(name, location)
             case ast.Call(ast.Name(name), arguments, keywords):
                 return self.written_call(name, arguments, keywords, location)
+            case ast.Call(ast.Attribute(ast.Name(namespace), name), arguments, keywords) if namespace not in self.names:
+                return self.written_call(f"{namespace}.{name}", arguments, keywords, location)
             case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
                 return self.operation(operator, [self.expression(left, file), self.expression(right, file)], location)
             case ast.Name(name) if name not in expressions.WORDS:
@@ -131,19 +140,30 @@ class Syntax:
         """None for a graph that could not be read."""
         if name in self.uses:
             return self.uses[name]
-        if name not in self.library.specs:
-            raise Problem("unknown_op", f"there is no op {name}", suggest(name, chain(self.library.specs, self.uses)))
-        return self.library.specs[name]
+        if (spec := find_spec(self.catalog, name)) is None:
+            raise unknown_op(self.catalog, name, list(self.uses))
+        self.callees[spec] = None
+        return spec
+
+    def formula(self, tree: ast.expr, location: Location) -> Formula:
+        return Formula(tree, (), location)
+
+    def attr(self, node: ast.expr, location: Location) -> object:
+        return expressions.literal(node)
+
+    def setting(self, name: str, location: Location) -> Formula:
+        return self.formula(expressions.parse(Item(name, location)), location)
 
     def written_call(
         self, name: str, arguments: list[ast.expr], keywords: list[ast.keyword], location: Location
     ) -> Expression:
         file = location.file
         positional = [None if _is_null(each) else self.expression(each, file) for each in arguments]
-        if dtypes.SPELLINGS.get(name) in dtypes.KINDS:
+        is_dtype = dtypes.SPELLINGS.get(name) in dtypes.KINDS
+        if is_dtype or (name in self.settings and name not in self.uses and not find_spec(self.catalog, name)):
             if len(positional) != 1 or positional[0] is None or keywords:
                 raise Problem("bad_expression", f"{name}(...) takes one value", f"write {name}([1, 2]) for a list")
-            return Pinned(dtypes.SPELLINGS[name], positional[0], location)
+            return Pinned(dtypes.SPELLINGS[name] if is_dtype else self.setting(name, location), positional[0], location)
         if (target := self.target(name)) is None:
             return stand_in(location)
         spec = target if isinstance(target, Spec) else target.spec
@@ -158,7 +178,7 @@ class Syntax:
                 if key in named or key in attrs:
                     raise Problem("duplicate_input", "it is given twice", "remove one")
                 if key not in spec.inputs:
-                    attrs[key] = expressions.literal(keyword.value)
+                    attrs[key] = self.attr(keyword.value, location)
                 elif not _is_null(keyword.value):
                     named[key] = self.expression(keyword.value, file)
             except Problem as problem:
@@ -197,15 +217,43 @@ class Syntax:
             return self.report(problem, location, name)
         inputs = defaults | {port: each for port, each in zip(spec.inputs, positional, strict=False) if each} | named
         absent = [port for port in spec.inputs.values() if port.name not in inputs and not port.optional]
-        inputs |= {port.name: self.report(missing(port), location, name) for port in absent}
-        dtype_attrs = {key: attr for key, attr in spec.attrs.items() if attr.type == "dtype"}
-        generic = {key: attrs[key] for key in dtype_attrs if str(attrs.get(key)) in self.type_variables}
-        stand_ins = {key: (*dtype_attrs[key].choices, "float32")[0] for key in generic}
+        derives_seed = False
+        for port in absent:
+            try:
+                if port.name != "seed" or not holds_integers(port):
+                    raise missing(port)
+                self.claim_seed(missing(port))
+                derives_seed = True
+            except Problem as problem:
+                inputs[port.name] = self.report(problem, location, name)
+        inputs = {port: inputs[port] for port in spec.inputs if port in inputs}
+        for key, value in attrs.items():
+            is_word = key in spec.attrs and isinstance(value, str) and spec.attrs[key].type != "string"
+            attrs[key] = self.setting(value, location) if is_word and value in self.settings else value
+        dtype = spec.attrs.get("dtype")
+        if (
+            dtype
+            and dtype.default == "float32"
+            and is_sampler(spec)
+            and self.default_float in (dtype.choices or dtypes.FLOATS)
+        ):
+            attrs = {"dtype": self.default_float} | attrs
         try:
-            bound = bind_attrs(spec, attrs | stand_ins)
-            return Call(name, target, inputs, bound, location, same_seed, generic_attrs=tuple(generic.items()))
+            bound = bind_attrs(spec, attrs, [key for key, value in attrs.items() if isinstance(value, Formula)])
+            return Call(name, target, inputs, bound, location, same_seed, derives_seed=derives_seed)
         except Problem as problem:
             return self.report(problem, location, name)
+
+    def claim_seed(self, problem: Problem) -> None:
+        """Makes sure that the name `seed` means an input here, or else raises the problem."""
+        if "seed" in self.names and ("seed" not in self.spec.inputs or self.names["seed"] != self.seed_location):
+            line = self.names["seed"].line
+            message = f"{problem.message}, and the name seed on line {line} is not an input to derive it from"
+            raise Problem(problem.code, message, "rename that, or pass a seed")
+        if "seed" not in self.spec.inputs:
+            if not self.can_gain_seed:
+                raise Problem(problem.code, problem.message, "pass one, or give the op an input `seed`")
+            self.gains_seed = True
 
 
 def _is_null(node: ast.expr) -> bool:

@@ -4,8 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from graphop.api.library import Library, built_in_files
+from graphop.api.library import Library
 from graphop.base.errors import Diagnostic, listing
+from graphop.spec.built_in import built_in_files
 from graphop.tools.cli import formats
 from graphop.tools.cli.formats import counted
 from graphop.tools.cli.options import Commands

@@ -12,6 +12,7 @@ from graphop.base import limits
 from graphop.base.errors import Diagnostic, FileError, GraphopError, Location
 from graphop.base.files import real_path
 from graphop.base.forks import collector_paused
+from graphop.runtime.runners import body_findings
 from graphop.spec.model import Spec, python_name
 from graphop.text.documents import read_documents, yaml_files
 from graphop.tools.kernel_modules import assemble_library
@@ -92,6 +93,7 @@ def _trials(
     own: list[Spec], graphs: list[str], specs: Sequence[str], kernels: Sequence[str], findings: list[Diagnostic]
 ) -> list[Trial]:
     library = assemble_library([*own, *read_sources(specs, findings)], kernels, findings)
+    findings += (finding for spec in own for finding in body_findings(spec, library))
     runners = [(spec, partial(_call_op, library, spec)) for spec in own]
     for path in graphs:
         try:
@@ -110,7 +112,7 @@ def _trials(
 def _call_op(library: Library, spec: Spec, inputs: dict[str, Any], attrs: dict[str, Any]) -> dict[str, Any]:
     # Any other spec of a built-in's name is among the library's own, and so gets no built-in kernel.
     own = library.specs.own.get(spec.name)
-    if not (is_built_in(spec) if own is None else own is spec) or library.kernel_of(spec.name) is None:
+    if not (is_built_in(spec) if own is None else own is spec) or not (spec.body or library.kernel_of(spec.name)):
         raise GraphopError("the op has no kernel", "no_kernel")
     op = library.op_class(spec.name)(**{python_name(name): value for name, value in attrs.items()})
     results = op(**inputs)

@@ -1,0 +1,159 @@
+"""Reads the `body` of an op's spec: nodes as in a graph, among which the spec's own expressions may stand."""
+
+import ast
+from collections.abc import Iterator
+from functools import lru_cache
+
+from graphop.base import dtypes
+from graphop.base.errors import Diagnostic, Location, Problem, SpecError, suggest
+from graphop.frontends.yaml import forms
+from graphop.frontends.yaml.nodes import NodeReader, entries
+from graphop.frontends.yaml.syntax import Syntax
+from graphop.ir.catalog import BUILT_IN_PREFIX, Catalog, find_spec
+from graphop.ir.model import Conditional, Definition, Expression, Formula, Name
+from graphop.spec.functions import FUNCTIONS
+from graphop.spec.local_names import LocalNames
+from graphop.spec.model import Spec
+from graphop.spec.names import check_expression, dimension_names, run_names
+from graphop.text import expressions
+from graphop.text.documents import Item
+
+
+def read_body(spec: Spec, catalog: Catalog) -> Definition:
+    """Raises a SpecError for all that is wrong with it. A built-in's body sees only built-ins."""
+    if not catalog.owns(spec):
+        return _read(spec, None)[0]
+    _refuse_recursion(spec, catalog)
+    return _read(spec, catalog)[0]
+
+
+@lru_cache(maxsize=4096)
+def _refuse_recursion(spec: Spec, catalog: Catalog) -> None:
+    assert spec.body
+    pending, seen = [spec], set()
+    while pending:
+        for callee in _read(pending.pop(), catalog)[1]:
+            if callee is spec:
+                fix = (
+                    f"write {BUILT_IN_PREFIX}{spec.name} for the built-in"
+                    if find_spec(None, spec.name)
+                    else "use a loop"
+                )
+                raise SpecError(
+                    [Diagnostic("cycle", f"the body of {spec.name} leads to a call of itself", spec.body.heading, fix)]
+                )
+            if callee.body and catalog.owns(callee) and callee not in seen:
+                seen.add(callee)
+                pending.append(callee)
+
+
+@lru_cache(maxsize=4096)
+def _read(spec: Spec, catalog: Catalog | None) -> tuple[Definition, list[Spec]]:
+    """The body, and the ops that it calls."""
+    assert spec.body
+    findings: list[Diagnostic] = []
+    syntax = _BodySyntax(spec, catalog, findings)
+    written = Item({"nodes": spec.body}, spec.body.location)
+    owner = forms.BODY.clean(written, "the body", findings) or Item({}, written.location)
+    given = {name: port.location for port in spec.inputs.values() for name in (*dimension_names(port), port.name)}
+    reader, nodes = NodeReader(syntax, findings), entries(written, "nodes")
+    taken = given | dict.fromkeys(syntax.settings, spec.location)
+    # Where an output has an input's name, reading that name gives the input, so the output is no node.
+    unnamed = [name for name in spec.outputs if name in taken and name in owner.get("nodes", {})]
+    try:
+        scope = reader.scope(_without(owner, unnamed), _without(written, unnamed), given, {})
+        outputs: dict[str, Expression] = {name: Name(name, nodes.get(name, spec.location)) for name in spec.outputs}
+        outputs |= {
+            name: reader.node(owner.get("nodes")[name], spec.body.value[name], syntax.names) for name in unnamed
+        }
+    except Problem as problem:
+        raise SpecError([problem.diagnostic(spec.body.location)]) from None
+    for name in syntax.settings.intersection(nodes).difference(unnamed):
+        findings.append(
+            Diagnostic("duplicate_name", f"the name {name} is taken already", nodes[name], "rename the node")
+        )
+    findings += _check_contract(spec, nodes, list(syntax.callees))
+    if findings:
+        raise SpecError(findings)
+    return Definition(spec, {}, scope, outputs, syntax.size), list(syntax.callees)
+
+
+def _without(owner: Item, names: list[str]) -> Item:
+    nodes = {name: item for name, item in owner.get("nodes", {}).items() if name not in names}
+    return Item({"nodes": Item(nodes, owner.location)}, owner.location)
+
+
+def _check_contract(spec: Spec, nodes: dict[str, Location], callees: list[Spec]) -> Iterator[Diagnostic]:
+    assert spec.body
+    for name, port in spec.outputs.items():
+        if name not in nodes:
+            fix = suggest(name, nodes.keys() - spec.outputs.keys())
+            message = f"the body of {spec.name} has no node for the output {name}"
+            yield Diagnostic("missing_key", message, spec.body.heading, fix if fix.endswith("?") else "add one")
+        if port.dynamic:
+            yield Diagnostic("bad_type", f"a body cannot give the list {name}", port.location, "use a Python kernel")
+    if not spec.stateful and (stateful := next((each for each in callees if each.stateful), None)):
+        message = f"the body of {spec.name} calls {stateful.name}, which is stateful"
+        yield Diagnostic("missing_key", message, spec.location, "add `stateful: true`")
+
+
+class _BodySyntax(Syntax):
+    """Leaves to the spec's evaluator what only it can compute."""
+
+    def __init__(self, spec: Spec, catalog: Catalog | None, findings: list[Diagnostic]) -> None:
+        super().__init__(catalog, {}, findings, spec)
+        self.can_gain_seed = False
+        self.settings |= {*spec.attrs, *spec.let}
+        self.runs = run_names(spec)
+        self.local_names = LocalNames()
+        for name, text in spec.let.items():
+            self.local_names.define(name, expressions.parse(Item(text, spec.location)))
+
+    def convert(self, node: ast.expr, location: Location) -> Expression:
+        if isinstance(node, ast.IfExp):
+            sides = (self.expression(side, location.file) for side in (node.body, node.orelse))
+            return Conditional(self.formula(node.test, location), next(sides), next(sides), location)
+        return self.formula(node, location) if self.is_formula(node) else super().convert(node, location)
+
+    def is_formula(self, node: ast.expr) -> bool:
+        match node:
+            case ast.Name(name):
+                return name not in self.names and (name in self.settings or name == "null")
+            case ast.Call(ast.Name(name)):
+                return name in FUNCTIONS and not find_spec(self.catalog, name)
+            case ast.ListComp():
+                return True
+            case ast.List(elements):
+                return any(isinstance(each, ast.Starred) for each in elements)
+            case ast.Subscript(items, index):
+                is_list = self.is_formula(items) or (isinstance(items, ast.Name) and items.id in self.runs)
+                is_table = (
+                    isinstance(items, ast.Name) and getattr(self.spec.attrs.get(items.id), "type", "") == "tensor"
+                )
+                return is_list and not is_table and self.node_names(index) <= self.spec.inputs.keys()
+            case ast.Compare(left, operators, others):
+                is_membership = any(isinstance(each, ast.In | ast.NotIn) for each in operators)
+                return is_membership or any(map(self.is_word, [left, *others]))
+        return False
+
+    def is_word(self, node: ast.expr) -> bool:
+        """Whether it is null, a dtype or a string, which no op can compare."""
+        if isinstance(node, ast.Name):
+            return node.id not in self.names and (node.id in (*self.spec.types, "null") or node.id in dtypes.SPELLINGS)
+        return isinstance(node, ast.Constant) and isinstance(node.value, str)
+
+    def node_names(self, tree: ast.expr) -> set[str]:
+        """The inputs and nodes that it reads."""
+        called = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
+        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in called}
+        dimensions = {name for port in self.spec.inputs.values() for name in dimension_names(port)}
+        return {name for name in used - (dimensions - self.spec.inputs.keys()) if name in self.names}
+
+    def formula(self, tree: ast.expr, location: Location) -> Formula:
+        self.findings += check_expression(tree, {*self.names, *self.settings}, location, "unknown_name")
+        return Formula(self.local_names.expand(tree), tuple(sorted(self.node_names(tree))), location)
+
+    def attr(self, node: ast.expr, location: Location) -> object:
+        names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+        is_computed = any(name in self.settings or name in self.names for name in names)
+        return self.formula(node, location) if is_computed else super().attr(node, location)
