@@ -418,8 +418,8 @@ class Round(Op):
 
 class SampleLogits(Op):
     """Draws one class from each row of logits, after temperature, top-k, top-p and min-p, in that order.  The result is
-    StatelessMultinomial's on `logits / temperature` with the classes that were cut at -inf. The likeliest class, and
-    any that ties with a cut, is always kept. Each setting is a scalar, or has a value for each row."""
+    StatelessMultinomial's on `logits / temperature` with the classes that were cut at -inf. The likeliest class is
+    always kept. Each setting is a scalar, or has a value for each row."""
 
     def __init__(self, *, output_dtype: _Dtype = ...) -> None: ...
     def __call__(

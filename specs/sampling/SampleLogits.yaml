@@ -3,7 +3,7 @@ doc: |
   Draws one class from each row of logits, after temperature, top-k, top-p and min-p, in that order.
 
   The result is StatelessMultinomial's on `logits / temperature` with the classes that were cut at -inf. The likeliest
-  class, and any that ties with a cut, is always kept. Each setting is a scalar, or has a value for each row.
+  class is always kept. Each setting is a scalar, or has a value for each row.
 types:
   T: [float32, float64, float16, bfloat16]
   Size: [int32, int64]
@@ -22,7 +22,7 @@ inputs:
   top_k:
     type: Size | Size[batch]
     optional: true
-    doc: Keeps this many of the likeliest classes. 0 keeps all.
+    doc: Keeps exactly this many of the highest logits, the lower index on a tie. 1 is greedy, and 0 keeps all.
   top_p:
     type: float64 | float64[batch]
     optional: true
@@ -62,6 +62,8 @@ examples:
   - given: {logits: [[3., 2., 1., 0.], [3., 2., 1., 0.]], seed: [1, 2], top_k: [1, 3], top_p: 0.8}
     expect: {y: [[0], [1]]}
   - given: {logits: [[1., 5., 5., 2.]], seed: [1, 2], temperature: 0}
+    expect: {y: [[1]]}
+  - given: {logits: [[1., 6., 6., 2.]], seed: [1, 2], top_k: 1}
     expect: {y: [[1]]}
   - given: {logits: [[0., 1.], [0., 1.]], seed: [1, 2], top_p: [0.9, 1.5]}
     fails: bad_top_p

@@ -316,6 +316,22 @@ def test_any_finite_logit_can_be_drawn():
     assert distinct([[-3e38, 0, -1000, -2e38, -INF, -1e20]], 5, SEED).tolist() == [[1, 2, 5, 3, 0]]
 
 
+@pytest.mark.parametrize("offset", [-1e12, 1e15, -(2.0**52) - 4])
+@pytest.mark.parametrize("others", [[], [-INF] * 2000, [3e300], [3e300, 3e300, -1e300]])
+def test_huge_logits_keep_their_odds(offset, others):
+    rows, place = 200_000 // (len(others) + 40), others.count(3e300)
+    draws = distinct(np.tile([offset, offset + 3, *others], (rows, 1)), place + 1, SEED)
+    assert stats.binomtest(int((draws[:, place] == 1).sum()), rows, softmax([0, 3])[1]).pvalue > SIGNIFICANCE
+    assert (draws[:, place] < 2).all()
+
+
+def test_classes_under_one_huge_mask_come_in_any_order():
+    draws = distinct(np.tile(np.float32([-3e38, -3e38, 0, -3e38]), (6000, 1)), 3, SEED)
+    assert (draws[:, 0] == 2).all()
+    pairs = [(i != j and 2 not in (i, j)) / 6 for i, j in itertools.product(range(4), repeat=2)]
+    assert_fits(4 * draws[:, 1] + draws[:, 2], np.array(pairs))
+
+
 def test_each_draw_is_from_the_classes_left():
     p = softmax(LOGITS[0])
     draws = distinct(np.tile(LOGITS[0], (50_000, 1)), 2, SEED)
@@ -333,7 +349,7 @@ def test_each_draw_is_from_the_classes_left():
         ({"top_k": 0, "top_p": 1, "min_p": 0}, [0, 1, 2, 3, 4]),
         ({"top_k": 5}, [0, 1, 2, 3, 4]),
         ({"top_k": 2}, [1, 3]),
-        ({"top_k": 3}, [0, 1, 3, 4]),
+        ({"top_k": 3}, [0, 1, 3]),
         ({"top_p": 0}, [1]),
         ({"top_p": 0.64}, [1, 3]),
         ({"top_p": 0.66}, [0, 1, 3, 4]),
@@ -353,6 +369,15 @@ def test_filters_keep_these_classes(settings, kept):
     draws = sample_logits(np.tile(logits, (2000, 1)), SEED, **settings)
     assert np.unique(draws).tolist() == kept
     assert draws.tolist() == sample(np.tile(masked, (2000, 1)), 1, SEED).tolist()
+
+
+@pytest.mark.parametrize("padding", [0, 100, 5000])
+@pytest.mark.parametrize("temperature", [1, 0.7, 1e38, INF])
+def test_top_k_keeps_exactly_k_classes(temperature, padding):
+    logits = np.tile(np.float32([1, 6, 6, 2, 6, np.nextafter(np.float32(6), 7)] + [0] * padding), (100, 1))
+    assert np.unique(sample_logits(logits[:, :4], SEED, temperature, 1)).tolist() == [1]
+    assert np.unique(sample_logits(logits, SEED, temperature, 1)).tolist() == [5]
+    assert np.unique(sample_logits(logits, SEED, temperature, 3)).tolist() == [1, 2, 5]
 
 
 @pytest.mark.parametrize("temperature", [0, 1e-300, 1e-40])
@@ -415,7 +440,7 @@ def test_fold_in_steps_are_independent():
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, ml_dtypes.bfloat16])
 @pytest.mark.parametrize("temperature", [1.0, 0.7, 3.0, 1e38, 1e-30])
-def test_a_small_top_k_of_long_rows_keeps_every_tie(dtype, temperature, libraries):
+def test_a_small_top_k_of_long_rows_keeps_the_first_of_a_tie(dtype, temperature, libraries):
     rng, classes = np.random.default_rng(5), 9001
     noise = rng.normal(size=classes)
     neighbours = 3 - rng.integers(0, 4000, classes) * 2.0**-22  # Division makes ties of these.

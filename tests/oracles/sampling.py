@@ -139,13 +139,14 @@ def distinct_call(rng, size):
 @oracle("SampleWithoutReplacement", distinct_call, tensorflow=None)
 @np.errstate(all="ignore")
 def sample_without_replacement(logits, num_samples, seed, output_dtype="int64", normalized=False):
-    logits, huge = logits.astype(np.float64), 2.0**36
+    logits = logits.astype(np.float64)
     faults = faults_of(logits, normalized)
     logits = np.log(logits) if normalized else logits
     reject_first_row(faults | {"too_few_classes": (logits > -np.inf).sum(1) < num_samples})
-    logits = np.where(abs(logits) > huge, np.copysign(huge * (1 + np.log(abs(logits) / huge)), logits), logits)
-    keys = logits - np.log(-np.log(row_uniforms(seed, *logits.shape) + 2.0**-53))
-    return np.argsort(-keys, 1, kind="stable")[:, :num_samples].astype(output_dtype)
+    noise = -np.log(-np.log(row_uniforms(seed, *logits.shape) + 2.0**-53))
+    scores = logits + noise
+    rounded_away = noise - (scores - logits)
+    return np.lexsort([-rounded_away, -scores])[:, :num_samples].astype(output_dtype)
 
 
 def filtered_call(rng, size):
@@ -182,11 +183,13 @@ def filtered(logits, temperature=None, top_k=None, top_p=None, min_p=None):
     only_maximum = np.where(np.arange(classes) == logits.argmax(1, keepdims=True), 0, -np.inf)
     scaled = np.where(np.isfinite(scaled.max(1, keepdims=True)), scaled, only_maximum)
 
+    places = np.argsort(-logits, 1, kind="stable").argsort(1)
+    scaled = np.where((places < top_k) | (top_k == 0), scaled, -np.inf)
+
     ranked = -np.sort(-scaled, 1)
-    floor = np.take_along_axis(ranked, np.where((top_k > 0) & (top_k < classes), top_k, np.int64(classes)) - 1, 1)
-    mass = np.where(ranked >= floor, np.exp(ranked - ranked[:, :1]), 0).cumsum(1)
+    mass = np.exp(ranked - ranked[:, :1]).cumsum(1)
     last_kept = (mass[:, :-1] / mass[:, -1:] < top_p).sum(1, keepdims=True)
-    floor = np.where(top_p < 1, np.maximum(floor, np.take_along_axis(ranked, last_kept, 1)), floor)
+    floor = np.where(top_p < 1, np.take_along_axis(ranked, last_kept, 1), -np.inf)
     return np.where((scaled >= floor) & (np.exp(scaled - ranked[:, :1]) >= min_p), scaled, -np.inf)
 
 

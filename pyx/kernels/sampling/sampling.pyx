@@ -1,23 +1,19 @@
-# Draws classes from rows of logits. The parts are in this folder; cdf.pxi defines what a draw is.
+# Draws classes from rows of logits. cdf.pxd defines a draw, and the other paths reach the same one sooner:
+# estimate.pxd and groups.pxd for a few draws from a long row, and lanes.pxd for many short rows.
 
 from libc.stdint cimport int64_t, uint64_t
 
+from abi.kernel cimport FLOAT32, Call, Tensor, kernel, materialize
+from kernels.sampling.filters cimport draw_filtered_rows, filtering_bytes
+from kernels.sampling.gumbel cimport NOISE_COST, draw_distinct_rows, ranking_bytes
+from kernels.sampling.job cimport (
+    DRAW_COST, GRAIN, ROW_SETUP_COST, Job, Row, run_rows, start_job, start_row, tensor_of, workspace_of,
+)
+from kernels.sampling.lanes cimport LANE_ROWS, draw_lane_groups, lanes_bytes, prefers_lanes
+from kernels.sampling.strategy cimport draw_row, row_bytes
 from numerics.axes cimport ceil_divide
 from numerics.items cimport SQUARE, Item4, transpose_square
-from abi.kernel cimport FLOAT32, Call, Tensor, kernel, materialize
 from numerics.philox cimport advanced
-
-include "rows.pxi"
-include "cdf.pxi"
-include "rough.pxi"
-include "estimate.pxi"
-include "groups.pxi"
-include "paths.pxi"
-include "lanes.pxi"
-include "floors.pxi"
-include "top_p.pxi"
-include "filters.pxi"
-include "distinct.pxi"
 
 cdef enum:
     MOST_STAGED_CLASSES = 1 << 15  # Beyond this, a square of columns takes too much memory.
@@ -52,7 +48,7 @@ cdef void draw_squares_of_columns(void* context, int64_t start, int64_t stop, in
         draw_row(&row, <char*>(staged + SQUARE * classes))
 
 
-cdef inline bint suits_squares(const Job* job) noexcept nogil:
+cdef inline bint prefers_squares(const Job* job) noexcept nogil:
     cdef bint fits = job.rows >= max(SQUARE, 4 * job.call.workers) and SQUARE <= job.classes <= MOST_STAGED_CLASSES
     return fits and job.is_transposed and job.logits.dtype == FLOAT32
 
@@ -61,14 +57,14 @@ cdef void multinomial(Job* job) noexcept nogil:
     cdef int64_t cost = job.classes + DRAW_COST * job.samples, room = row_bytes(job.classes, job.samples)
     if job.is_transposed and not materialize(job.call, job.logits):
         return
-    if suits_lanes(job):
-        run_rows(job, draw_lane_groups, lanes_bytes(job), LANES * ceil_divide(GRAIN, 2 * LANES * cost))
-    elif suits_squares(job):
+    if prefers_lanes(job):
+        run_rows(job, draw_lane_groups, lanes_bytes(job), LANE_ROWS * ceil_divide(GRAIN, 2 * LANE_ROWS * cost))
+    elif prefers_squares(job):
         room += SQUARE * job.classes * sizeof(float)
         run_rows(job, draw_squares_of_columns, room, SQUARE * ceil_divide(GRAIN, SQUARE * cost))
     else:
         job.shares_rows = job.rows < min(job.call.workers, cost // GRAIN)
-        run_rows(job, draw_rows, room, ceil_divide(GRAIN, cost + ROW_COST))
+        run_rows(job, draw_rows, room, ceil_divide(GRAIN, cost + ROW_SETUP_COST))
 
 
 cdef void stateless_multinomial(Call* call) noexcept nogil:
@@ -89,7 +85,7 @@ cdef void sample_logits(Call* call) noexcept nogil:
     cdef Job job
     if not start_job(&job, call, call.inputs[1]):
         return
-    cdef int64_t group = LANES if suits_lanes(&job) else 1, cost = 2 * (job.classes + ROW_COST)
+    cdef int64_t group = LANE_ROWS if prefers_lanes(&job) else 1, cost = 2 * (job.classes + ROW_SETUP_COST)
     run_rows(&job, draw_filtered_rows, filtering_bytes(&job), group * ceil_divide(GRAIN, group * cost))
 
 
@@ -97,10 +93,9 @@ cdef void sample_without_replacement(Call* call) noexcept nogil:
     cdef Job job
     if not start_job(&job, call, call.inputs[2]):
         return
-    cdef int64_t cost = KEY_COST * (job.classes + ROW_COST)
-    cdef int64_t workspace_bytes = 2 * distinct_plan(&job).capacity * sizeof(int64_t) + row_bytes(job.classes, 0)
+    cdef int64_t cost = NOISE_COST * (job.classes + ROW_SETUP_COST)
     job.shares_rows = job.rows < min(call.workers, cost // GRAIN)
-    run_rows(&job, draw_distinct_rows, workspace_bytes, ceil_divide(GRAIN, cost))
+    run_rows(&job, draw_distinct_rows, ranking_bytes(&job) + row_bytes(job.classes, 0), ceil_divide(GRAIN, cost))
 
 
 KERNELS = {

@@ -1,34 +1,39 @@
 # The definition of a draw, which is TensorFlow's: with `cdf` the left-to-right float64 sum of the weights and `u` the
 # next uniform, it is the first class whose cdf exceeds u * cdf[-1]. Every other path gives these same classes.
+#
+# Many draws are searched for with a guide table (Chen and Asau, 1974), and a few by bisection.
 
+from cython cimport floating
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libc.string cimport memset
 
-from numerics.indices cimport prefetch
 from abi.kernel cimport FLOAT64, TILE
+from kernels.sampling.job cimport DRAW_COST, GRAIN, Row, run_stage, store_row
+from kernels.sampling.logits cimport check_peak, exact_weights, read_classes, weigh_values
+from numerics.indices cimport prefetch
 from numerics.philox cimport fill_uniform_doubles
 
 cdef enum:
-    DRAWS = 512  # Searched for together, so that their cache misses overlap.
+    DRAW_BATCH = 512  # Searched for together, so that their cache misses overlap.
     CLASSES_PER_DRAW = 8  # Beyond this, building a guide table costs more than it saves.
     CACHED_CLASSES = 1 << 16  # Beyond this, the cdf and its guide outgrow the L2 cache.
-    TURN = 32
-    FEWEST_GUIDED = 32
-    AMPLE_BUCKETS = 8192  # The most that a short row's guide takes; it then fills the L1 cache.
+    CDF_CHUNK = 32  # Classes that are weighed, and then added up, at a time.
+    FEWEST_GUIDED = 32  # Fewer draws never pay for a guide table.
+    MOST_SHORT_BUCKETS = 8192  # The most that a short row's guide takes; it then fills the L1 cache.
 
 
 cdef inline int64_t bucket_count(int64_t classes, int64_t samples) noexcept nogil:
     """The size of the guide table, or 0 to bisect instead."""
     if samples < max(FEWEST_GUIDED, classes // CLASSES_PER_DRAW) or classes >= INT32_MAX:
         return 0
-    return max(classes, min(samples // 8, AMPLE_BUCKETS))
+    return max(classes, min(samples // 8, MOST_SHORT_BUCKETS))
 
 
-cdef void weigh_all(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
+cdef inline void exact_weights_task(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     cdef Row* row = <Row*>context
     while start < stop:
-        weigh(row, start, min(TILE, stop - start), row.weights + start)
+        exact_weights(row, start, min(TILE, stop - start), row.weights + start)
         start += TILE
 
 
@@ -41,24 +46,24 @@ cdef inline double accumulate(double* weights, int64_t count, double total) noex
 
 
 cdef inline double weigh_and_accumulate(
-    const Row* row, const real* values, int64_t count, double* cdf, double total
+    const Row* row, const floating* values, int64_t count, double* cdf, double total
 ) noexcept nogil:
-    """In short turns, so that the CPU works on the next weights while each addition waits for the last."""
-    for _ in range(count // TURN):
-        weigh_values(row, values, TURN, cdf)
-        total = accumulate(cdf, TURN, total)
-        values, cdf = values + TURN, cdf + TURN
-    weigh_values(row, values, count % TURN, cdf)
-    return accumulate(cdf, count % TURN, total)
+    """In short chunks, so that the CPU works on the next weights while each addition waits for the last."""
+    for _ in range(count // CDF_CHUNK):
+        weigh_values(row, values, CDF_CHUNK, cdf)
+        total = accumulate(cdf, CDF_CHUNK, total)
+        values, cdf = values + CDF_CHUNK, cdf + CDF_CHUNK
+    weigh_values(row, values, count % CDF_CHUNK, cdf)
+    return accumulate(cdf, count % CDF_CHUNK, total)
 
 
-cdef double build_cdf(Row* row) noexcept nogil:
+cdef inline double build_cdf(Row* row) noexcept nogil:
     cdef double tile[TILE]
     cdef const char* values
     cdef double total = 0
     cdef int64_t count, first = 0
     if row.job.shares_rows:
-        across(row, weigh_all, row.classes, GRAIN)
+        run_stage(row, exact_weights_task, row.classes, GRAIN)
         return accumulate(row.weights, row.classes, 0)
     while first < row.classes:
         count = min(TILE, row.classes - first)
@@ -71,7 +76,7 @@ cdef double build_cdf(Row* row) noexcept nogil:
     return total
 
 
-cdef void build_guide(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
+cdef inline void build_guide(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     """Sets guide[b] to the first class whose cdf is in bucket b or later, where that is one of these classes."""
     cdef Row* row = <Row*>context
     cdef const double* cdf = row.weights
@@ -96,7 +101,7 @@ cdef inline void search_guided(const Row* row, const double* targets, int64_t co
     cdef const double* cdf = row.weights
     cdef const int32_t* guide = row.guide
     cdef double scale = row.buckets_per_weight
-    cdef int32_t pending[DRAWS]
+    cdef int32_t pending[DRAW_BATCH]
     cdef int64_t i, draw, left = 0
     for i in range(count):
         pending[i] = <int32_t>(targets[i] * scale)
@@ -132,14 +137,14 @@ cdef inline void bisect(
         span -= half
 
 
-cdef void search_cdf(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
+cdef inline void search_cdf(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     cdef Row* row = <Row*>context
-    cdef double targets[DRAWS]
-    cdef int64_t found[DRAWS]
+    cdef double targets[DRAW_BATCH]
+    cdef int64_t found[DRAW_BATCH]
     cdef double total = row.weights[row.classes - 1]
     cdef int64_t i, count
     while start < stop:
-        count = min(DRAWS, stop - start)
+        count = min(DRAW_BATCH, stop - start)
         fill_uniform_doubles(&row.stream, row.first_uniform + start, count, targets)
         for i in range(count):
             targets[i] *= total
@@ -151,12 +156,12 @@ cdef void search_cdf(void* context, int64_t start, int64_t stop, int worker) noe
         start += count
 
 
-cdef void draw_from_cdf(Row* row) noexcept nogil:
+cdef inline void draw_from_cdf(Row* row) noexcept nogil:
     cdef double total = build_cdf(row)
     if not 2.0 ** -600 < total < INFINITY:  # Only if the input changed under us. The searches rely on this.
-        accepts_peak(row.job, row.index, INFINITY)
+        check_peak(row.job, row.index, INFINITY)
         return
     row.buckets_per_weight = bucket_count(row.classes, row.job.samples) / total
     if row.buckets_per_weight > 0:
-        across(row, build_guide, row.classes, GRAIN)
-    across(row, search_cdf, row.job.samples, GRAIN // DRAW_COST)
+        run_stage(row, build_guide, row.classes, GRAIN)
+    run_stage(row, search_cdf, row.job.samples, GRAIN // DRAW_COST)

@@ -9,53 +9,56 @@ from libc.math cimport INFINITY, fabsf
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy, memset
 
+from abi.kernel cimport FLOAT32, FLOAT64, TILE, Tensor, read
+from kernels.sampling.approximate cimport LOWEST_ROUGH_LOGIT, at_least, rough_exp
+from kernels.sampling.job cimport Job, Row, start_row, store_draws, workspace_of
+from kernels.sampling.strategy cimport draw_row, row_bytes
 from numerics.axes cimport ceil_divide
 from numerics.halves cimport bits_of, read_widened
 from numerics.indices cimport prefetch_row
 from numerics.items cimport SQUARE, Item4, transpose_square
-from abi.kernel cimport FLOAT32, FLOAT64, TILE, Tensor, read
 from numerics.philox cimport fill_seeded_blocks, fill_uniform_doubles, uniform_double
 from numerics.widening cimport narrow
 
 cdef enum:
-    LANES = 2 * SQUARE
-    FEWEST_LANES = 6
+    LANE_ROWS = 2 * SQUARE
+    FEWEST_LANES = 6  # Fewer rows are quicker one by one.
     CLASSES_PER_LANE = 24  # Longer rows need one more lane in use for each this many classes.
     MOST_LANE_CLASSES = 600  # Beyond this a contiguous row is quicker by itself.
     MOST_LANE_SAMPLES = 128
-    FIXED_ERROR = 48
-    MOST_DOUBT = 3 << 20  # Steps times their error times draws, at which a third of the rows are in doubt.
+    FIXED_ERROR = 48  # The part of the error above that does not grow with the classes.
+    MOST_TOTAL_ERROR = 3 << 20  # Steps times their error times draws, at which a third of the rows are undecided.
 
-cdef struct Lanes:
-    float peaks[LANES]
-    float totals[LANES]
-    int32_t doubts[LANES]
+cdef struct LaneState:
+    float peaks[LANE_ROWS]
+    float totals[LANE_ROWS]
+    int32_t undecided[LANE_ROWS]  # Whether each row is left to `draw_row`.
 
 
 cdef inline int64_t lane_error(const Job* job) noexcept nogil:
     return 2 * job.classes + FIXED_ERROR
 
 
-cdef inline bint suits_lanes(const Job* job) noexcept nogil:
+cdef inline bint prefers_lanes(const Job* job) noexcept nogil:
     return (
         job.rows >= FEWEST_LANES + (0 if job.is_transposed else job.classes // CLASSES_PER_LANE)
         and job.classes <= (2 * TILE if job.is_transposed else MOST_LANE_CLASSES)
         and job.samples <= MOST_LANE_SAMPLES
-        and job.classes * lane_error(job) * job.samples <= MOST_DOUBT
+        and job.classes * lane_error(job) * job.samples <= MOST_TOTAL_ERROR
     )
 
 
 cdef inline int64_t columns_bytes(const Job* job) noexcept nogil:
-    return ceil_divide(job.classes, SQUARE) * SQUARE * LANES * sizeof(float)
+    return ceil_divide(job.classes, SQUARE) * SQUARE * LANE_ROWS * sizeof(float)
 
 
 cdef inline int64_t lanes_bytes(const Job* job) noexcept nogil:
     """The columns, then what the steps need in turn: the rows, the uniforms and draws, and `draw_row`'s workspace."""
-    cdef int64_t draws = LANES * job.samples * (sizeof(double) + sizeof(int64_t))
+    cdef int64_t draws = LANE_ROWS * job.samples * (sizeof(double) + sizeof(int64_t))
     return columns_bytes(job) + max(columns_bytes(job) + 64, draws, row_bytes(job.classes, job.samples))
 
 
-cdef void copy_as_floats(const Tensor* logits, int64_t start, int64_t count, float* out) noexcept nogil:
+cdef inline void copy_as_floats(const Tensor* logits, int64_t start, int64_t count, float* out) noexcept nogil:
     cdef double tile[TILE]
     cdef const char* values
     cdef int64_t size
@@ -70,70 +73,73 @@ cdef void copy_as_floats(const Tensor* logits, int64_t start, int64_t count, flo
         start, count, out = start + size, count - size, out + size
 
 
-cdef void load_columns(const Job* job, int64_t first_row, int64_t rows, float* columns, float* staged) noexcept nogil:
-    """Puts class i of each row at columns[i * LANES + lane]. Unused lanes hold zeros or later rows."""
-    cdef int64_t i, half, classes = job.classes, start = (first_row - job.first_row) * classes
+cdef inline void load_columns(
+    const Job* job, int64_t first_row, int64_t rows, float* columns, float* staged
+) noexcept nogil:
+    """Puts class i of each row at columns[i * LANE_ROWS + lane]. Unused lanes hold zeros or later rows."""
+    cdef int64_t i, half, classes = job.classes, start = (first_row - job.first_logits_row) * classes
     if job.is_transposed:
-        if rows < LANES:
-            memset(columns, 0, classes * LANES * sizeof(float))
+        if rows < LANE_ROWS:
+            memset(columns, 0, classes * LANE_ROWS * sizeof(float))
         for i in range(classes):
             start = i * job.rows + first_row
             # The next lanes' logits, as the hardware cannot follow a stream for each class.
-            prefetch_row(job.logits.data + (start + LANES) * job.logits.itemsize, LANES * job.logits.itemsize)
-            if rows == LANES and job.logits.dtype == FLOAT32:
-                memcpy(columns + i * LANES, <const float*>job.logits.data + start, LANES * sizeof(float))
+            prefetch_row(job.logits.data + (start + LANE_ROWS) * job.logits.itemsize, LANE_ROWS * job.logits.itemsize)
+            if rows == LANE_ROWS and job.logits.dtype == FLOAT32:
+                memcpy(columns + i * LANE_ROWS, <const float*>job.logits.data + start, LANE_ROWS * sizeof(float))
             else:
-                copy_as_floats(job.logits, start, rows, columns + i * LANES)
+                copy_as_floats(job.logits, start, rows, columns + i * LANE_ROWS)
         return
-    if job.logits.data != NULL and job.logits.dtype == FLOAT32 and start + LANES * classes + SQUARE <= job.logits.size:
+    cdef bint is_inside = start + LANE_ROWS * classes + SQUARE <= job.logits.size
+    if job.logits.data != NULL and job.logits.dtype == FLOAT32 and is_inside:
         staged = <float*>job.logits.data + start
     else:
-        memset(staged + rows * classes, 0, (LANES - rows) * classes * sizeof(float))
+        memset(staged + rows * classes, 0, (LANE_ROWS - rows) * classes * sizeof(float))
         copy_as_floats(job.logits, start, rows * classes, staged)
     for i in range(ceil_divide(classes, SQUARE)):  # The last squares run on into the next row, which is harmless.
-        for half in range(LANES // SQUARE):
+        for half in range(LANE_ROWS // SQUARE):
             transpose_square(
                 <const char*>(staged + SQUARE * (half * classes + i)),
                 classes * sizeof(float),
-                <Item4*>(columns + SQUARE * (i * LANES + half)),
-                LANES * sizeof(float),
+                <Item4*>(columns + SQUARE * (i * LANE_ROWS + half)),
+                LANE_ROWS * sizeof(float),
             )
 
 
-cdef inline void accumulate_logits(float* columns, int64_t classes, Lanes* lanes) noexcept nogil:
-    cdef float value, floor = ROUGH_FLOOR
+cdef inline void accumulate_logits(float* columns, int64_t classes, LaneState* lanes) noexcept nogil:
+    cdef float value, floor = LOWEST_ROUGH_LOGIT
     cdef int64_t i, lane
-    for lane in range(LANES):
+    for lane in range(LANE_ROWS):
         lanes.peaks[lane], lanes.totals[lane] = -INFINITY, 0
     for i in range(classes):
-        for lane in range(LANES):
-            value = columns[i * LANES + lane]
+        for lane in range(LANE_ROWS):
+            value = columns[i * LANE_ROWS + lane]
             value = value if value < <float>INFINITY else <float>INFINITY
             lanes.peaks[lane] = value if value > lanes.peaks[lane] else lanes.peaks[lane]
     for i in range(classes):
-        for lane in range(LANES):
-            lanes.totals[lane] += rough_exp(floored(columns[i * LANES + lane] - lanes.peaks[lane], floor))
-            columns[i * LANES + lane] = lanes.totals[lane]
-    for lane in range(LANES):
-        lanes.doubts[lane] = fabsf(lanes.peaks[lane]) == <float>INFINITY
+        for lane in range(LANE_ROWS):
+            lanes.totals[lane] += rough_exp(at_least(columns[i * LANE_ROWS + lane] - lanes.peaks[lane], floor))
+            columns[i * LANE_ROWS + lane] = lanes.totals[lane]
+    for lane in range(LANE_ROWS):
+        lanes.undecided[lane] = fabsf(lanes.peaks[lane]) == <float>INFINITY
 
 
-cdef inline void accumulate_weights(float* columns, int64_t classes, Lanes* lanes) noexcept nogil:
+cdef inline void accumulate_weights(float* columns, int64_t classes, LaneState* lanes) noexcept nogil:
     cdef float least = 2.0 ** -100, most = 2.0 ** 100
     cdef int64_t i, lane
-    memset(lanes, 0, sizeof(Lanes))
+    memset(lanes, 0, sizeof(LaneState))
     for i in range(classes):
-        for lane in range(LANES):
-            lanes.doubts[lane] |= bits_of(columns[i * LANES + lane]) >> 31
-            lanes.totals[lane] += columns[i * LANES + lane]
-            columns[i * LANES + lane] = lanes.totals[lane]
-    for lane in range(LANES):
-        lanes.doubts[lane] |= not ((lanes.totals[lane] > least) & (lanes.totals[lane] < most))
+        for lane in range(LANE_ROWS):
+            lanes.undecided[lane] |= bits_of(columns[i * LANE_ROWS + lane]) >> 31
+            lanes.totals[lane] += columns[i * LANE_ROWS + lane]
+            columns[i * LANE_ROWS + lane] = lanes.totals[lane]
+    for lane in range(LANE_ROWS):
+        lanes.undecided[lane] |= not ((lanes.totals[lane] > least) & (lanes.totals[lane] < most))
 
 
 cdef inline void fill_lane_uniforms(const Job* job, int64_t first_row, int64_t rows, double* uniforms) noexcept nogil:
     """The rows' uniforms, row after row."""
-    cdef uint32_t words[4 * LANES]
+    cdef uint32_t words[4 * LANE_ROWS]
     cdef uint32_t* pair
     cdef int64_t sample, lane
     if job.row_seeds == NULL:
@@ -148,36 +154,36 @@ cdef inline void fill_lane_uniforms(const Job* job, int64_t first_row, int64_t r
 
 
 cdef inline void compare_with_steps(
-    const Job* job, const float* cdfs, const double* uniforms, int64_t stride, Lanes* lanes, int64_t* found
+    const Job* job, const float* cdfs, const double* uniforms, int64_t stride, LaneState* lanes, int64_t* found
 ) noexcept nogil:
     """One draw in each lane, from every `stride`th uniform."""
-    cdef float lows[LANES]
-    cdef float highs[LANES]
-    cdef int32_t passed[LANES]
+    cdef float lows[LANE_ROWS]
+    cdef float highs[LANE_ROWS]
+    cdef int32_t passed[LANE_ROWS]
     cdef float unit = 2.0 ** -24, error = lane_error(job), narrowing = 4 * (job.logits.dtype == FLOAT64), margin
     cdef int32_t last = job.classes - 1
     cdef int64_t i, lane
-    for lane in range(LANES):
+    for lane in range(LANE_ROWS):
         margin = (error + narrowing * fabsf(lanes.peaks[lane])) * unit
         lows[lane] = (<float>uniforms[lane * stride] - margin) * lanes.totals[lane]
         highs[lane] = (<float>uniforms[lane * stride] + margin) * lanes.totals[lane]
         passed[lane] = 0
     for i in range(last):
-        for lane in range(LANES):
-            passed[lane] += cdfs[i * LANES + lane] <= lows[lane]
-    for lane in range(LANES):
-        lanes.doubts[lane] |= (cdfs[passed[lane] * LANES + lane] <= highs[lane]) & (passed[lane] < last)
+        for lane in range(LANE_ROWS):
+            passed[lane] += cdfs[i * LANE_ROWS + lane] <= lows[lane]
+    for lane in range(LANE_ROWS):
+        lanes.undecided[lane] |= (cdfs[passed[lane] * LANE_ROWS + lane] <= highs[lane]) & (passed[lane] < last)
         found[lane * stride] = passed[lane]
 
 
-cdef void draw_in_lanes(const Job* job, int64_t first_row, int64_t rows, char* workspace) noexcept nogil:
+cdef inline void draw_in_lanes(const Job* job, int64_t first_row, int64_t rows, char* workspace) noexcept nogil:
     cdef float* cdfs = <float*>workspace
     cdef char* spare = workspace + columns_bytes(job)
     cdef int64_t i, sample, samples = job.samples, draws = rows * samples
     cdef double* uniforms = <double*>spare
-    cdef int64_t* found = <int64_t*>(uniforms + LANES * samples)
-    cdef int32_t any_doubt = 0
-    cdef Lanes lanes
+    cdef int64_t* found = <int64_t*>(uniforms + LANE_ROWS * samples)
+    cdef int32_t any_undecided = 0
+    cdef LaneState lanes
     cdef Row row
     load_columns(job, first_row, rows, cdfs, <float*>spare)
     fill_lane_uniforms(job, first_row, rows, uniforms)
@@ -197,16 +203,16 @@ cdef void draw_in_lanes(const Job* job, int64_t first_row, int64_t rows, char* w
         for i in range(ceil_divide(draws, TILE)):
             store_draws(job, first_row * samples + i * TILE, 1, found + i * TILE, min(TILE, draws - i * TILE))
     for i in range(rows):
-        any_doubt |= lanes.doubts[i]
-    for i in range(rows if any_doubt else 0):
-        if lanes.doubts[i]:
+        any_undecided |= lanes.undecided[i]
+    for i in range(rows if any_undecided else 0):
+        if lanes.undecided[i]:
             start_row(&row, job, first_row + i)
             draw_row(&row, spare)
 
 
-cdef void draw_lane_groups(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
+cdef inline void draw_lane_groups(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     cdef const Job* job = <const Job*>context
     cdef char* workspace = workspace_of(job, start, worker)
     while start < stop:
-        draw_in_lanes(job, start, min(LANES, stop - start), workspace)
-        start += LANES
+        draw_in_lanes(job, start, min(LANE_ROWS, stop - start), workspace)
+        start += LANE_ROWS
