@@ -1,5 +1,6 @@
 """Dtype names, REG_OP's spellings and families, and which values a dtype holds."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -92,10 +93,15 @@ def is_convertible(source: str, target: str) -> bool:
 
 
 def promote(names: list[str]) -> str:
-    try:
-        return name_of(np.result_type(*map(numpy_dtype, names)))
-    except TypeError:
-        raise Problem("dtype_mismatch", f"no dtype holds both {' and '.join(names)}", "use Cast") from None
+    """As metadef's Promote: integers give way to any float, and within a kind the result holds them all."""
+    deciding = [name for name in names if KINDS.get(name) in ("float", "complex")] or names
+    if len(set(deciding)) > 1:
+        deciding = ["float32" if name == "bfloat16" else name for name in deciding]
+    with suppress(TypeError):
+        result = name_of(np.result_type(*map(numpy_dtype, deciding)))
+        if KINDS[result] in map(KINDS.get, deciding):  # NumPy makes a float of int64 and uint64.
+            return result
+    raise Problem("dtype_mismatch", f"no dtype holds both {' and '.join(names)}", "use Cast")
 
 
 def convert(array: Array, name: str) -> Array:

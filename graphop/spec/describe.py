@@ -48,7 +48,7 @@ def attr_notes(attr: Attr) -> list[str]:
 def variable_text(variable: TypeVariable) -> str:
     notes = [", ".join(variable.written)] if variable.written else []
     if variable.promote:
-        notes.append(f"the smallest dtype that holds {' and '.join(variable.promote)}")
+        notes.append(f"the promotion of {' and '.join(variable.promote)}")
     if variable.open:
         notes.append("the kernel chooses")
     if variable.default:

@@ -1,5 +1,6 @@
 """The keys of a spec file. Graph files share the forms of type variables and examples."""
 
+from graphop.base import dtypes
 from graphop.base.limits import SIGNATURE_ENTRIES
 from graphop.text.structure import (
     ANYTHING,
@@ -26,6 +27,9 @@ _DYNAMIC = (FLAG, "Whether this is a list of any length.")
 _PORT: dict[str, tuple[Form, str]] = {"type": PORT_TYPE, "doc": DOC, "dynamic": _DYNAMIC}
 
 _TOLERANCE = Leaf("a number from 0", lambda value: NUMBER.accepts(value) and value >= 0, NUMBER.json | {"minimum": 0})
+_TOLERANCES = Record(
+    {name: (_TOLERANCE, f"For {name} results.") for name in (*dtypes.FLOATS, *dtypes.COMPLEX, "other")}, short="other"
+)
 _TYPE_VARIABLE = Record(
     {
         "dtypes": (ListOf(TEXT), "The dtypes and families that it may stand for."),
@@ -93,6 +97,7 @@ SPEC = Record(
         "raises": (Named(PROSE), "Faults that only the kernel can see."),
         "body": (Named(ANYTHING), "Nodes, as in a graph. Those that are named as the outputs are the results."),
         "traits": (_TRAITS, "What the compiler may assume of the op."),
+        "tolerance": (_TOLERANCES, "The relative error allowed in its floats: a number, or one for each dtype."),
         "examples": EXAMPLES,
     },
     required=("op",),

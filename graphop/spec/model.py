@@ -116,7 +116,11 @@ class Spec:
     examples: tuple[Example, ...] = ()
     let: dict[str, str] = field(default_factory=dict)  # As written. The expressions that use them hold them expanded.
     traits: Traits = Traits()
+    tolerance: dict[str, float] = field(default_factory=dict)  # By dtype, or under "other".
     body: Item | None = None  # As written. graphop.frontends.yaml reads it on first use.
+
+    def tolerance_for(self, dtype: str) -> float | None:
+        return self.tolerance.get(dtype, self.tolerance.get("other"))
 
     def __repr__(self) -> str:
         return f"<Spec {self.name}({', '.join(self.inputs)}) -> {', '.join(self.outputs) or 'nothing'}>"

@@ -69,6 +69,7 @@ def read_spec(document: Item, findings: list[Diagnostic]) -> Spec | None:
         examples=reader.examples(),
         let=let,
         traits=reader.traits(),
+        tolerance={dtype: entry.value for dtype, entry in item.get("tolerance", {}).items()},
         body=item.value.get("body"),
     )
     findings += check_names(spec, reader.unread_words(spec, document))

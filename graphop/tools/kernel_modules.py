@@ -61,7 +61,7 @@ def _import(name: str, findings: list[Diagnostic]) -> ModuleType | None:
         found = None if is_file and not path.exists() else importlib.util.find_spec(module)
         if found is None:
             fix = f"build it with `cythonize -i {name}`" if path.suffix == ".pyx" else "name a module or a .py file"
-            findings.append(Diagnostic("bad_kernels", f"there is no kernels module {name}", fix=fix))
+            findings.append(Diagnostic("bad_kernels", f"there is no kernels module {name}", Location(name), fix))
         elif is_file and real_path(Path(found.origin or "").parent) not in (folder, folder / module):
             message = f"the name of {name} is taken by the module at {found.origin}"
             findings.append(Diagnostic("bad_kernels", message, Location(name), "rename the file"))

@@ -163,7 +163,7 @@ def test_graph_signatures(edits, codes):
 
 def git(*arguments):
     settings = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
-    subprocess.run(["git", *settings, *arguments], check=True, capture_output=True)
+    return subprocess.run(["git", *settings, *arguments], check=True, capture_output=True, text=True).stdout
 
 
 @pytest.fixture
@@ -226,6 +226,97 @@ def test_a_namesake_elsewhere_is_another_op(repository, findings, write):
 def test_a_faulty_spec_is_not_also_removed(repository, findings, write, text, code):
     write("specs/Pool.yaml", text)
     assert findings("specs", "--against", "HEAD") == [("specs/Pool.yaml", 2, code)]
+
+
+def test_a_removal_can_be_accepted(repository, findings, write):
+    Path("specs/Pool.yaml").unlink()
+    write("specs/removed.yaml", "- Other\n")
+    assert findings("specs", "--against", "HEAD") == [("specs/Pool.yaml", 1, "removed_op")]
+    write("removed.yaml", "Pool: Use Mean.\n")
+    assert findings("specs", "--against", "HEAD") == []
+
+
+def test_a_folder_that_has_gone_is_compared_too(repository, findings):
+    git("rm", "-r", "unchecked")
+    assert ("unchecked/Other.yaml", 1, "removed_op") in findings("unchecked", "--against", "HEAD")
+
+
+def test_before_the_first_commit_nothing_can_break(repository, findings):
+    git("checkout", "--orphan", "fresh")
+    assert findings("specs", "--against", "HEAD") == []
+
+
+@pytest.mark.parametrize("path", [".", "inner/specs"])
+def test_a_submodule_is_compared_with_the_commit_that_the_ref_records(repository, findings, write, path):
+    write("inner/specs/Kept.yaml", "op: Kept\n")
+    write("inner/specs/Lost.yaml", "op: Lost\n")
+    for command in (["init"], ["add", "."], ["commit", "-m", "First"]):
+        git("-C", "inner", *command)
+    git("submodule", "add", "./inner", "inner")
+    git("commit", "-m", "Second")
+    git("-C", "inner", "rm", "specs/Lost.yaml")
+    git("-C", "inner", "commit", "-m", "Second")
+    assert findings(path, "--against", "HEAD") == [("inner/specs/Lost.yaml", 1, "removed_op")]
+
+
+def test_a_partial_clone_fetches_only_the_specs(repository, findings, write, folder, monkeypatch):
+    for text, default in (("old", "sum"), ("new", "max")):
+        write("large.bin", text)
+        write("specs/Pool.yaml", SPEC.replace("default: sum", f"default: {default}"))
+        git("add", ".")
+        git("commit", "-m", text)
+    git("config", "uploadpack.allowFilter", "true")
+    git("clone", "--filter=blob:none", folder.as_uri(), "clone")
+    monkeypatch.chdir("clone")
+    assert findings("specs", "--against", "HEAD^1") == [("specs/Pool.yaml", 12, "changed_default")]
+    assert git("rev-list", "--objects", "--missing=print", "HEAD").count("\n?") == 1
+
+
+HEADER = """\
+REG_OP(Pick)
+    .INPUT(x, TensorType({DT_FLOAT, DT_INT8}))
+    .ATTR(first, Int, 0)
+    .ATTR(second, Int, 0)
+    .OP_END_FACTORY_REG(Pick)
+REG_OP(Stays).OP_END_FACTORY_REG(Stays)
+"""
+
+
+@pytest.fixture
+def imported(repository, write, cli):
+    def imported(header):
+        assert cli("import", write("ops.h", header), "-o", "ge").status == 0
+
+    imported(HEADER)
+    git("add", ".")
+    git("commit", "-m", "Import")
+    return imported
+
+
+@pytest.mark.parametrize(
+    ("header", "found"),
+    [
+        (HEADER.replace(", DT_INT8", ""), [("ops.h", 2, "removed_dtype")]),
+        (
+            HEADER.replace("first", "@").replace("second", "first").replace("@", "second"),
+            [("ops.h", 3, "reordered_attr")],
+        ),
+        (HEADER.replace("    .INPUT", ".ATTR(new, Int, 0).INPUT"), [("ops.h", 2, "reordered_attr")]),
+        (HEADER.replace("    .OP_END", ".ATTR(new, Int, 0).OP_END"), []),
+        (HEADER.replace("Pick", "Choose"), [("ops.h", 1, "removed_op")]),
+    ],
+)
+def test_changes_to_a_header_are_found_at_its_line(imported, findings, write, header, found):
+    write("ops.h", header)
+    assert [code for *_, code in findings("ge", "--against", "HEAD")] == ["stale_spec"]
+    imported(header)
+    assert findings("ge", "--against", "HEAD") == found
+
+
+def test_a_header_may_be_absent_but_not_removed(imported, findings):
+    Path("ops.h").unlink()
+    assert findings("ge") == []
+    assert [code for *_, code in findings("ge", "--against", "HEAD")] == ["stale_spec"] * 2
 
 
 @pytest.mark.parametrize("ref", ["nowhere", "--output=stray", ""])

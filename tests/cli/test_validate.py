@@ -192,6 +192,12 @@ def test_examples_are_compared(findings, write, example, message, no_child):
     assert [message in each for each in messages] == [True] * bool(message), messages
 
 
+@pytest.mark.parametrize(("tolerance", "count"), [("0.1", 0), ("{float32: 0.1}", 0), ("{float64: 0.1}", 1)])
+def test_an_ops_tolerance_serves_its_examples(findings, write, no_child, tolerance, count):
+    write("specs/Double.yaml", f"{DOUBLE}    tolerance: {tolerance}")
+    assert len(findings("specs", "--kernels", write("kernels.py", kernels("return x * 2.1")))) == count
+
+
 def test_integers_must_match_exactly(findings, write, no_child):
     graph = "graph: g\nnodes: {y: 9007199254740993}\noutputs: [y]\nexamples: [{expect: {y: %s}, tolerance: 1}]"
     assert findings(write("g.yaml", graph % "9007199254740993")) == []
@@ -291,6 +297,15 @@ def test_github_annotations_keep_text_as_text(cli, write):
     assert summary.startswith("Checked 1 spec")
 
 
+def test_reports_for_github_give_paths_from_the_repositorys_root(cli, write, monkeypatch):
+    write("ops/specs/a.yaml", FAULTY)
+    Path(".git").mkdir()
+    monkeypatch.chdir("ops")
+    out = cli("validate", "../ops/specs", "--format", "github").out
+    assert out.startswith("::error file=ops/specs/a.yaml,line=3,col=6,title=unknown_dtype::ops/specs/a.yaml:3:6: ")
+    assert '"uri": "ops/specs/a.yaml"' in cli("validate", "specs", "--format", "sarif").out
+
+
 def test_text_cannot_steer_a_terminal_or_a_runner(cli, write):
     out = cli("validate", write(AWKWARD_NAME, AWKWARD)).out
     assert "\x1b" not in out
@@ -310,11 +325,11 @@ def test_sarif_keeps_the_rules_of_its_schema(cli, write, no_child):
     rules = [rule["id"] for rule in run["tool"]["driver"]["rules"]]
     assert rules == ["bad_expression", "bad_kernels", "unknown_key"]
     for result in run["results"]:
-        assert result.keys() - {"locations"} == {"ruleId", "ruleIndex", "level", "message"}
+        assert result.keys() == {"locations", "ruleId", "ruleIndex", "level", "message"}
         assert rules[result["ruleIndex"]] == result["ruleId"]
         assert result["level"] in ("none", "note", "warning", "error")
         assert result["message"].keys() == {"text"}
-    result = run["results"][1]
+    result = run["results"][0]
     assert "{{0}} [a] (b)" in result["message"]["text"]
     place = result["locations"][0]["physicalLocation"]
     assert place["artifactLocation"] == {"uri": "a%2Cb%3Ac%250A%20%C3%A9.yaml"}

@@ -13,7 +13,7 @@ from graphop.spec.reader import read_specs
 from graphop.tools.regop.export import write_header
 from graphop.tools.regop.reader import read_header
 from graphop.tools.regop.round_trip import declared
-from graphop.tools.regop.spec_files import to_yaml
+from graphop.tools.regop.yaml_text import to_yaml
 
 ROOT = Path(__file__).parents[2]
 SPEC = """

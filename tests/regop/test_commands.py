@@ -40,7 +40,7 @@ def test_import_export_and_import_again(capsys):
     Path("again.h").write_text(capsys.readouterr().out)
     assert imported("again.h") == 0
     assert graphop.Library("out").specs["PickRows"].inputs["rows"].optional
-    assert contents()["Mix.yaml"] == first["Mix.yaml"]
+    assert contents()["Mix.yaml"].partition("\n")[2] == first["Mix.yaml"].partition("\n")[2]
 
 
 def test_export_takes_built_in_names_and_writes_nothing_for_a_bad_spec(capsys):
@@ -52,17 +52,12 @@ def test_export_takes_built_in_names_and_writes_nothing_for_a_bad_spec(capsys):
     assert not out and "bad.yaml:2" in err
 
 
-def test_a_changed_header_updates_its_spec_unless_that_was_edited(capsys):
-    imported(header("A", "B"))
-    Path("out/A.yaml").write_text(edited := contents()["A.yaml"] + "doc: Mine.\n")
-    Path("out/B.yaml").write_text(contents()["B.yaml"], newline="\r\n")
-    changed = header("A", "B", clauses=".INPUT(x, DT_INT8)")
-    assert imported(changed) == 1
-    assert "--force" in capsys.readouterr().err
-    assert contents()["A.yaml"] == edited
-    assert "int8" in contents()["B.yaml"]
-    assert imported(changed, "--force") == 0
-    assert "int8" in contents()["A.yaml"]
+@pytest.mark.parametrize("kind", ["list[list[float]]", "list[bytes]", "named_attrs", "list[named_attrs]"])
+def test_export_refuses_an_attr_that_would_not_compile(capsys, kind):
+    Path("a.yaml").write_text(f"op: A\nattrs:\n  a: {kind}\n")
+    assert main(["export", "a.yaml"]) == 1
+    out, err = capsys.readouterr()
+    assert not out and "a.yaml:3" in err
 
 
 def test_files_and_links_that_were_not_imported_are_left_alone():
@@ -94,7 +89,7 @@ def test_each_op_keeps_a_file_of_its_own_on_any_disk():
     assert "op: Bincount\n" in files["Bincount.yaml"]
     assert sorted(graphop.Library("out").specs.own) == sorted(names)
     assert imported(header(names[1])) == 0
-    assert contents() == files
+    assert contents().items() < files.items()
 
 
 def test_an_op_met_twice(capsys):

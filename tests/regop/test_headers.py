@@ -11,12 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphop
-from graphop.base import limits
+from graphop.base import dtypes, limits
 from graphop.spec.reader import read_specs
 from graphop.tools.regop.export import write_header
 from graphop.tools.regop.reader import read_header
 from graphop.tools.regop.round_trip import declared
-from graphop.tools.regop.spec_files import to_yaml
+from graphop.tools.regop.yaml_text import to_yaml
 
 SAMPLE = Path(__file__).with_name("sample.h").read_text(encoding="utf-8")
 
@@ -251,7 +251,9 @@ def test_what_cannot_be_read_is_an_error_at_its_line(clause, code, says):
         ("REG_OP(A).INPUT(x, DT_INT8)", "end of the file"),
         ("REG_OP(A).OP_END_FACTORY_REG(B)", "another name"),
         ("REG_OP(../../A).OP_END_FACTORY_REG(../../A)", "one name"),
-        ("REGOP(A).OP_END_FACTORY_REG(A)", "ends no REG_OP"),
+        ("REGOP(A).OP_END_FACTORY_REG(A)", "is in no REG_OP"),
+        ("REG_MY_OP(A).INPUT(x, DT_INT8).OUTPUT(y, DT_INT8).MY_END(A)", "is in no REG_OP"),
+        ("#define ADD(x) OP_ADD(x)", "macro declares ops"),
         ("#define UNARY(x) \\\n REG_OP(x).OP_END_FACTORY_REG(x)\nUNARY(A)", "macro declares ops"),
         ("/* " + op(), "never ends"),
         ("#if 0\n" + op(), "#endif"),
@@ -262,6 +264,56 @@ def test_no_op_is_skipped_in_silence(source, says):
     assert not ops
     assert finding.severity == "error"
     assert says in str(finding)
+
+
+def test_custom_ops_and_macros_for_dtypes():
+    ops, findings = read(
+        "#define REG_CUST_OP(x) REG_OP(Cust##x)\n#define SOME DT_INT8, \\\n DT_FLOAT\n"
+        f"{op()}REG_CUST_OP(Mine).INPUT(x, TensorType({{SOME}})).CUST_OP_END_FACTORY_REG(Mine)"
+    )
+    assert not findings
+    assert ops["Mine"].spec.inputs["x"].dtypes == ("int8", "float32")
+    assert "Op" in ops
+
+
+def test_newer_dtypes_have_their_numbers():
+    names = ["FLOAT8_E5M2", "FLOAT8_E4M3FN", "FLOAT4_E2M1"]
+    ops, _ = read(op(*(f"ATTR({name}, Int, DT_{name})" for name in names)))
+    assert [attr.default for attr in ops["Op"].spec.attrs.values()] == [35, 36, 40]
+
+
+def test_a_list_type_lets_each_tensor_have_its_own_dtype():
+    ports = 'DYNAMIC_INPUT(x, "T")', 'DYNAMIC_OUTPUT(y, "T")'
+    ops, findings = read(op(*ports, "DATATYPE(T, ListTensorType({DT_INT8, DT_FLOAT}))"))
+    assert not findings
+    library = graphop.Library(ops["Op"].spec)
+    library.kernel("Op")(lambda x: x)
+    assert [each.dtype for each in library.ops.Op()([np.int8(1), np.float32(1)])] == [np.int8, np.float32]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("int32", "float32", "float32"),
+        ("int64", "float16", "float16"),
+        ("int64", "bfloat16", "bfloat16"),
+        ("float16", "bfloat16", "float32"),
+        ("int8", "uint8", "int16"),
+        ("bool", "int8", "int8"),
+        ("int64", "complex64", "complex64"),
+        ("float64", "complex64", "complex128"),
+    ],
+)
+def test_promotion_is_metadefs(names):
+    assert dtypes.promote(list(names[:2])) == dtypes.promote(list(names[1::-1])) == names[2]
+
+
+def test_export_writes_what_c_plus_plus_takes():
+    attrs = "{a: {type: float, default: -.inf}, b: {type: bytes, default: é}}"
+    (spec,) = specs_of(f"op: Op\nattrs: {attrs}")
+    header = write_header([spec], [])
+    assert all(part in header for part in ("#include <cmath>", "(a, Float, -INFINITY)", "(b, Bytes, {195, 169})"))
+    assert declared(exported([spec])[0]) == declared(spec)
 
 
 def test_what_is_not_live_code_declares_nothing():

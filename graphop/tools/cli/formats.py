@@ -1,6 +1,7 @@
 """Findings for people, programs, GitHub and code scanners. What they quote from a file stays text in each."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from graphop.base.errors import Diagnostic, FileError, Location, Problem
+from graphop.base.files import real_path
 from graphop.text.documents import read_file, text_lines
 
 _SHOWN_COLUMNS = 120
@@ -70,8 +72,10 @@ def json_report(findings: Sequence[Diagnostic], counts: Mapping[str, int]) -> st
 
 
 def _relative(file: str) -> Path:
-    """CI services match a finding to a file by its path from the checkout."""
-    return Path(file).relative_to(Path.cwd()) if Path(file).is_relative_to(Path.cwd()) else Path(file)
+    """CI services match a finding to a file by its path from the repository's root."""
+    here, path = Path.cwd(), Path(os.path.abspath(file))
+    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    return next((each.relative_to(root) for each in (path, real_path(path)) if each.is_relative_to(root)), path)
 
 
 def _with_fix(finding: Diagnostic) -> str:
@@ -87,36 +91,41 @@ def github(findings: Iterable[Diagnostic]) -> str:
     lines = []
     for finding in findings:
         fields: dict[str, object] = {}
+        message = _with_fix(finding)
         if place := finding.location:
             fields = {"file": _relative(place.file), "line": place.line, "col": place.column}
+            # GitHub makes annotations of only the first ten, and its log shows only the message.
+            message = f"{place._replace(file=str(fields['file']))}: {message}"
         listed = ",".join(f"{key}={escaped(value, ':,')}" for key, value in (fields | {"title": finding.code}).items())
-        lines.append(f"::{finding.severity} {listed}::{escaped(_with_fix(finding), '')}")
+        lines.append(f"::{finding.severity} {listed}::{escaped(message, '')}")
     return "\n".join(lines)
 
 
-def sarif(findings: Sequence[Diagnostic]) -> str:
+def sarif(findings: Sequence[Diagnostic], anywhere: Location) -> str:
+    """GitHub refuses a whole log if one result has no location, so those that have none are put `anywhere`."""
     rules = {code: index for index, code in enumerate(sorted({finding.code for finding in findings}))}
     described = [{"id": code, "shortDescription": {"text": code.replace("_", " ").capitalize()}} for code in rules]
     run = {
         "tool": {"driver": {"name": "graphop", "rules": described}},
         "columnKind": "unicodeCodePoints",
-        "results": [_sarif_result(each, rules[each.code], source) for each, source, _ in _with_sources(findings)],
+        "results": [
+            _sarif_result(each, each.location or anywhere, rules[each.code], source)
+            for each, source, _ in _with_sources(findings)
+        ],
     }
     return json.dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
-def _sarif_result(finding: Diagnostic, rule: int, source: str) -> dict[str, Any]:
+def _sarif_result(finding: Diagnostic, place: Location, rule: int, source: str) -> dict[str, Any]:
     from urllib.parse import quote
 
     # Even in SARIF's plain text, {0} is a placeholder and [words](target) is a link.
     message = _with_fix(finding).replace("{", "{{").replace("}", "}}").replace("](", "] (")
     result = {"ruleId": finding.code, "ruleIndex": rule, "level": finding.severity, "message": {"text": message}}
-    if place := finding.location:
-        path = _relative(place.file)
-        physical = {
-            "artifactLocation": {"uri": path.as_uri() if path.is_absolute() else quote(bytes(path))},
-            "region": {"startLine": place.line, "startColumn": place.column},
-            "contextRegion": {"startLine": place.line, "snippet": {"text": source}},
-        }
-        result["locations"] = [{"physicalLocation": physical}]
-    return result
+    path = _relative(place.file)
+    physical = {
+        "artifactLocation": {"uri": path.as_uri() if path.is_absolute() else quote(bytes(path))},
+        "region": {"startLine": place.line, "startColumn": place.column},
+        "contextRegion": {"startLine": place.line, "snippet": {"text": source}},
+    }
+    return result | {"locations": [{"physicalLocation": physical}]}

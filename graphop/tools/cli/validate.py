@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graphop.base import limits
+from graphop.base.errors import Location
 from graphop.tools.cli import formats
 from graphop.tools.cli.formats import counted
 from graphop.tools.cli.options import Commands, add_library_options
@@ -46,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.format == "json":
         print(formats.json_report(report.findings, asdict(report.counts)))
     elif arguments.format == "sarif":
-        print(formats.sarif(report.findings))
+        print(formats.sarif(report.findings, Location(str(arguments.paths[0]))))
     else:
         render = formats.github if arguments.format == "github" else formats.text
         print("\n\n".join(filter(None, [render(report.findings), _summary(report)])))

@@ -8,15 +8,15 @@ from graphop.base.errors import Diagnostic, Problem
 from graphop.spec.model import Attr, Port, Spec
 from graphop.tools.regop.doxygen import SECTIONS, write_comment
 from graphop.tools.regop.syntax import END
-from graphop.tools.regop.values import write_default, write_kind
+from graphop.tools.regop.values import is_exportable, write_default, write_kind
 
-_OPENING = '#pragma once\n\n#include "graph/operator_reg.h"\n\nnamespace ge {\n'
+_OPENING = '#pragma once\n\n#include <cmath>\n\n#include "graph/operator_reg.h"\n\nnamespace ge {\n'
 _CLOSING = "}  // namespace ge\n"
 _WIDTH = 120
 
 
 def write_header(specs: Iterable[Spec], findings: list[Diagnostic]) -> str:
-    """Shapes, conditions, choices and examples are left out, since REG_OP has no place for them."""
+    """Shapes, conditions, choices, bodies and examples are left out, since REG_OP has no place for them."""
     return "\n".join([_OPENING, *(_declaration(spec, findings) for spec in specs), _CLOSING])
 
 
@@ -61,7 +61,10 @@ def _quoted(name: str) -> str:
 
 def _attr(attr: Attr, spec: Spec, findings: list[Diagnostic]) -> str:
     arguments = f"{attr.name}, {write_kind(attr.type)}"
-    if not attr.required:
+    if not is_exportable(attr.type):
+        message = f"{spec.name}: REG_OP has no attr of type {attr.type} that compiles"
+        findings.append(Diagnostic("bad_type", message, attr.location, f"give {attr.name} another type"))
+    elif not attr.required:
         follows_variable = attr.type == "dtype" and attr.default in spec.types
         try:
             return f"ATTR({arguments}, {write_default(attr.type, None if follows_variable else attr.default)})"

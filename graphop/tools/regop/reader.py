@@ -1,5 +1,6 @@
-"""Reads a header's declarations as spec documents, and checks them as any other spec is checked."""
+"""Reads the ops that C++ files declare as spec documents, and checks them as any other spec is checked."""
 
+import hashlib
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,12 +10,15 @@ from graphop.base.errors import Diagnostic, Location, Problem, listing, rationed
 from graphop.spec.model import Spec
 from graphop.spec.reader import read_spec
 from graphop.text.documents import Item, odd_character, read_file
+from graphop.tools.regop.constants import Code
 from graphop.tools.regop.doxygen import SECTIONS, read_comment
+from graphop.tools.regop.op_def import op_def_names, read_op_def
 from graphop.tools.regop.syntax import END, Clause, Declaration, Header, Token
 from graphop.tools.regop.type_lists import read_types
 from graphop.tools.regop.values import DefaultReader, read_kind
 
-HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx")
+_SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
+SUFFIXES = (".h", ".hh", ".hpp", ".hxx", *_SOURCE_SUFFIXES)
 
 
 class Macro(NamedTuple):
@@ -52,36 +56,75 @@ def _without_doc(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_headers(paths: Iterable[Path], findings: list[Diagnostic]) -> dict[str, Imported]:
-    """The ops in these headers and in those below these folders, by name. Of two with one name, the first is kept."""
+    """The ops in these files and in those below these folders, by name.
+
+    Of two with one name, the first is kept. An OpDef counts only where there is no REG_OP, which is the op's signature
+    on every chip and has its docs.
+    """
     ops: dict[str, Imported] = {}
-    seen = set()
-    for file in (file for path in paths for file in _header_files(path)):
+    headers, seen, declared = [], set(), set[str]()
+    for file, is_source in (each for path in paths for each in _files(path)):
         try:
             source = read_file(file)
         except Problem as problem:
             findings.append(problem.diagnostic(Location(str(file))))
             continue
-        for op in read_header(source, str(file), findings) if source not in seen else []:
-            first = ops.setdefault(op.spec.name, op)
-            if first is not op and first.signature() != op.signature():
-                message = f"left out this {op.spec.name}, which differs from the one at {first.spec.location}"
-                findings.append(Diagnostic("duplicate_op", message, op.spec.location, "rename one", "warning"))
-        seen.add(source)
+        if (digest := hashlib.sha256(source).digest()) not in seen and (not is_source or _has_op_add(source)):
+            seen.add(digest)
+            header = Header(source, str(file), findings)
+            _add(ops, _reg_ops(header), findings)
+            declared |= header.declared
+            headers += [header] * any(op_def_names(header))
+    for header in headers:
+        _add(ops, _op_defs(header, declared), findings)
     return ops
 
 
-def _header_files(path: Path) -> list[Path]:
+def _files(path: Path) -> list[tuple[Path, bool]]:
+    """Each with whether it is a folder's source file. A REG_OP in one of those is a test's or a private copy."""
     if not path.is_dir():
-        return [path]
-    return sorted(file for file in path.rglob("*") if file.suffix.lower() in HEADER_SUFFIXES and file.is_file())
+        return [(path, False)]
+    files = sorted(file for file in path.rglob("*") if file.suffix.lower() in SUFFIXES)
+    return [(file, file.suffix.lower() in _SOURCE_SUFFIXES) for file in files if file.is_file()]
+
+
+def _has_op_add(source: bytes) -> bool:
+    return b"OP_ADD" in source.replace(b"\0", b"")  # In UTF-16 too.
+
+
+def _add(ops: dict[str, Imported], more: list[Imported], findings: list[Diagnostic]) -> None:
+    for op in more:
+        first = ops.setdefault(op.spec.name, op)
+        if first is not op and first.signature() != op.signature():
+            message = f"left out this {op.spec.name}, which differs from the one at {first.spec.location}"
+            findings.append(Diagnostic("duplicate_op", message, op.spec.location, "rename one", "warning"))
+
+
+def read_header(source: bytes, file: str, findings: list[Diagnostic]) -> list[Imported]:
+    """One file's ops that have no error."""
+    header = Header(source, file, findings)
+    return _reg_ops(header) + _op_defs(header, header.declared)
 
 
 @rationed_suggestions()
-def read_header(source: bytes, file: str, findings: list[Diagnostic]) -> list[Imported]:
-    """The ops that have no error."""
-    header = Header(source, file, findings)
-    ops = (_OpReader(header, declaration).read() for declaration in header.declarations())
+def _reg_ops(header: Header) -> list[Imported]:
+    return [op for declaration in header.declarations() if (op := _OpReader(header, declaration).read())]
+
+
+@rationed_suggestions()
+def _op_defs(header: Header, skipped: set[str]) -> list[Imported]:
+    code, ops = Code(header), []
+    for name in (name for name in op_def_names(header) if name.text not in skipped):
+        try:
+            ops.append(_OpReader(header, read_op_def(code, name)).read())
+        except Problem as problem:
+            header.report(problem)
     return [op for op in ops if op]
+
+
+def written_dtypes(words: list[str]) -> str:
+    """As they stand before a port's shape."""
+    return words[0] if len(words) == 1 else f"({' | '.join(words)})"
 
 
 def _name(token: Token) -> str:
@@ -104,6 +147,7 @@ class _OpReader:
         }
         self.tokens: dict[tuple[str, str], Token] = {}  # Where each entry is named.
         self.ties: dict[tuple[str, str], str] = {}  # The type variable that a port names.
+        self.list_types: list[str] = []  # The variables that give each tensor of a list a dtype of its own.
 
     def read(self) -> Imported | None:
         is_whole = True
@@ -115,6 +159,7 @@ class _OpReader:
                 is_whole = False
         if not is_whole:
             return None
+        self.untie_lists()
         self.settle_types()
         heading = {"op": _name(self.declaration.name)} | ({"doc": doc} if (doc := self.deal_docs()) else {})
         document = heading | {section: entries for section, entries in self.sections.items() if entries}
@@ -147,6 +192,7 @@ class _OpReader:
             entry = self.attr(tokens[2], tokens[4:])
         elif macro.section == "types":
             entry = self.type_variable(tokens[2:])
+            self.list_types += [key[1]] * any(token.text == "ListTensorType" for token in tokens)
         else:
             entry = {"type": self.port_type(key, tokens[2:])} if macro.arguments else {}
         self.sections[macro.section][key[1]] = entry | ({macro.flag: True} if macro.flag else {})
@@ -158,7 +204,7 @@ class _OpReader:
             self.ties[key] = words[0]
         else:
             words = read_types(self.header, tokens)
-        return f"{words[0]}[...]" if len(words) == 1 else f"({' | '.join(words)})[...]"
+        return f"{written_dtypes(words)}[...]"
 
     def variable_name(self, token: Token) -> str:
         if token.kind != "string" or not (name := _name(token)[1:].removesuffix('"')).isidentifier():
@@ -180,6 +226,15 @@ class _OpReader:
             if reader.numbered:
                 entry["doc"] = f"The default is the number of {listing(reader.numbered, 'and')}."
         return entry
+
+    def untie_lists(self) -> None:
+        """A spec's variable is one dtype for a whole list, so these ports get their dtypes in its place."""
+        for variable in self.list_types:
+            if words := self.sections["types"][variable].get("dtypes"):
+                del self.sections["types"][variable], self.tokens["types", variable]
+                for section, name in [key for key, tie in self.ties.items() if tie == variable]:
+                    self.sections[section][name]["type"] = f"{written_dtypes(words)}[...]"
+                    del self.ties[section, name]
 
     def settle_types(self) -> None:
         """A variable that only outputs use is the kernel's to choose."""

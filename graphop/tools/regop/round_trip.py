@@ -11,7 +11,7 @@ from graphop.spec.model import Spec
 from graphop.spec.reader import read_spec_files
 from graphop.tools.regop.export import write_header
 from graphop.tools.regop.reader import read_header, read_headers
-from graphop.tools.regop.spec_files import save_specs
+from graphop.tools.regop.spec_files import apply, changes
 
 
 def declared(spec: Spec) -> list[tuple[Any, ...]]:
@@ -33,7 +33,7 @@ def round_trip(paths: list[Path], findings: list[Diagnostic]) -> int:
     """Gives the number of ops that came back unchanged."""
     ops = read_headers(paths, findings)
     with tempfile.TemporaryDirectory() as folder:
-        save_specs(ops.values(), Path(folder), False, findings)
+        apply(changes(ops, paths, Path(folder), findings))
         saved = read_spec_files(Path(folder), findings)
     again = [op.spec for op in read_header(write_header(saved, findings).encode(), "exported.h", findings)]
     changed = set()

@@ -1,103 +1,149 @@
-"""Saves imported ops as YAML files, one for each, and leaves edited files alone."""
+"""Works out what must change in a folder of specs for it to agree with the headers, and makes those changes."""
 
-import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
-
-import yaml
+from typing import NamedTuple
 
 from graphop.base.errors import Diagnostic, Location, Problem
-from graphop.base.files import write_atomically
-from graphop.text.documents import read_file, scalar
+from graphop.base.files import real_path, write_atomically
+from graphop.text.documents import YAML_SUFFIXES, read_documents, read_file
+from graphop.tools.regop.merging import merged
 from graphop.tools.regop.reader import Imported
+from graphop.tools.regop.stamps import Stamp, checksum, split_stamp
+from graphop.tools.regop.yaml_text import to_yaml
 
-_STAMP = "# Imported from REG_OP. `graphop import` will not overwrite your edits (checksum {}).\n"
-_SHORT_FORMS = (["type"], ["dtypes"])
-_YAML_1_1_WORDS = re.compile(r"yes|no|on|off|=|<<|[-+]?\.?[0-9][-0-9a-fxo_:.]*", re.IGNORECASE)
 _LONGEST_STEM = 100
 
 
-def save_specs(ops: Iterable[Imported], folder: Path, force: bool, findings: list[Diagnostic]) -> int:
-    """Gives the number of ops whose files are now up to date."""
-    folder.mkdir(parents=True, exist_ok=True)
-    taken = {file.name.lower(): file.name for file in folder.iterdir()}
-    saved = 0
-    for op in sorted(ops, key=lambda op: op.spec.name):
-        path, body = folder / _file_name(op.spec.name, taken), to_yaml(op.document).encode()
-        text, old = _stamp(body) + body, _old_text(path)
-        if old is not None and not force and not old.startswith(_stamp(old.partition(b"\n")[2])):
-            message = f"this file was edited or was not imported, so {op.spec.name} is not written to it"
-            findings.append(Diagnostic("edited_spec", message, Location(str(path)), "pass --force to overwrite it"))
+class SpecFile(NamedTuple):
+    path: Path
+    stamp: Stamp
+    text: str  # Without the stamp.
+
+    @property
+    def is_edited(self) -> bool:
+        return checksum(self.text) != self.stamp.checksum
+
+    @property
+    def header(self) -> Path | None:
+        return self.stamp.header_path(self.path.parent)
+
+
+class Change(NamedTuple):
+    op: str
+    path: Path
+    text: str | None  # None removes the file.
+    staleness: Diagnostic | None  # Why the folder is out of date without it, unless it only mends a stamp.
+
+
+def changes(
+    ops: Mapping[str, Imported], headers: Sequence[Path], folder: Path, findings: list[Diagnostic], force: bool = False
+) -> list[Change]:
+    """`ops` and `findings` are what came of reading `headers`."""
+    files = sorted(folder.iterdir()) if folder.is_dir() else []
+    imported = dict(_imported_specs(files))
+    found = list(_removals(imported, ops, headers, findings, force))
+    taken = {file.name.lower(): file.name for file in files}
+    for name, op in sorted(ops.items()):
+        old = imported.get(name)
+        path = old.path if old else folder / _file_name(name, taken)
+        try:
+            found += _update(op, path, old, findings, force)
+        except Problem as problem:
+            message = f"{name} is not written to this file: {problem.message}"
+            fix = problem.fix or "mend or delete the file, or pass --force to overwrite every spec that was edited"
+            findings.append(Diagnostic("edited_spec", message, Location(str(path)), fix))
+    return found
+
+
+def apply(changes: Iterable[Change]) -> None:
+    for change in changes:
+        if change.text is None:
+            change.path.unlink()
+        else:
+            change.path.parent.mkdir(parents=True, exist_ok=True)
+            with write_atomically(change.path) as file:
+                file.write(change.text.encode())
+
+
+def _imported_specs(files: list[Path]) -> Iterator[tuple[str, SpecFile]]:
+    for path in files:
+        if path.suffix.lower() in YAML_SUFFIXES and path.is_file() and not path.is_symlink():
+            try:
+                stamp, text = split_stamp(read_file(path))
+            except Problem:
+                continue
+            line = re.search(r"^op *:.*", text, re.MULTILINE)
+            for document in read_documents(line[0], "", []) if stamp and line else ():
+                assert stamp
+                if isinstance(document.value, dict):
+                    yield str(document.get("op")), SpecFile(path, stamp, text)
+
+
+def _update(op: Imported, path: Path, old: SpecFile | None, findings: list[Diagnostic], force: bool) -> list[Change]:
+    name, text = op.spec.name, to_yaml(op.document)
+    stamp = Stamp.of(op.document, text, op.spec.location.file, path.parent)
+    if old is None and not force and (path.is_symlink() or path.exists()):
+        raise Problem("edited_spec", "import did not write it")
+    if old and old.is_edited and not force:
+        if not old.stamp.digests and old.stamp.checksum != stamp.checksum:
+            raise Problem("edited_spec", "both it and its header have changed since graphop 0.1 imported it")
+        text = merged(old.text, old.stamp if old.stamp.digests else stamp, op, str(path), findings)
+    if old and (old.stamp, old.text) == (stamp, text):
+        return []
+    if old and (old.stamp.checksum, old.text) == (stamp.checksum, text):
+        has_moved = old.header and old.header.exists() and old.stamp.header != stamp.header
+        staleness = stale(f"{name} has moved here from {old.header}", op.spec.location) if has_moved else None
+    else:
+        staleness = stale(
+            f"{name} has changed since {path} was imported" if old else f"{name} has no spec yet", op.spec.location
+        )
+    return [Change(name, path, f"{stamp}{text}", staleness)]
+
+
+def stale(message: str, place: Location) -> Diagnostic:
+    return Diagnostic("stale_spec", message, place, "run `graphop import`, and commit what it changes")
+
+
+def _removals(
+    imported: dict[str, SpecFile],
+    ops: Mapping[str, Imported],
+    headers: Sequence[Path],
+    findings: list[Diagnostic],
+    force: bool,
+) -> Iterator[Change]:
+    """A spec goes only if this import has read its header, or would have. The folder may be filled by several."""
+    given = [real_path(path) for path in headers]
+    faulty = {real_path(each.location.file) for each in findings if each.location and each.severity == "error"}
+    successors = {
+        real_path(old.header): real_path(ops[name].spec.location.file)
+        for name, old in imported.items()
+        if name in ops and old.header and old.header.name == Path(ops[name].spec.location.file).name
+    }
+    for name, old in imported.items():
+        if name in ops:
             continue
-        if old != text:
-            with write_atomically(path) as file:
-                file.write(text)
-        saved += 1
-    return saved
-
-
-def _checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]
-
-
-def _stamp(body: bytes) -> bytes:
-    return _STAMP.format(_checksum(body)).encode()
-
-
-def _old_text(path: Path) -> bytes | None:
-    """None if there is no such file, and empty if it is nothing that an import could have left."""
-    if path.is_symlink() or not path.is_file():
-        return b"" if path.is_symlink() or path.exists() else None
-    try:
-        return read_file(path).replace(b"\r\n", b"\n")  # git may have changed the line ends.
-    except Problem:
-        return b""
+        place = Location(str(old.path))
+        if old.header is None:
+            message = f"{name} is not in these headers, and its spec does not say which it came from"
+            findings.append(Diagnostic("stale_spec", message, place, "delete it if the op has gone", "warning"))
+            continue
+        header = successors.get(real_path(old.header), real_path(old.header))
+        was_beside = not header.exists() and any(header.parent == path.parent for path in given)
+        if not (was_beside or any(map(header.is_relative_to, given))) or any(map(header.is_relative_to, faulty)):
+            continue
+        if old.is_edited and not force:
+            message = f"{name} is no longer in {old.header}, but its spec was edited, so it is not removed"
+            fix = "delete it, or delete its `Imported from` comment to keep it as your own"
+            findings.append(Diagnostic("edited_spec", message, place, fix))
+        else:
+            yield Change(name, old.path, None, stale(f"{name} is no longer in {old.header}", place))
 
 
 def _file_name(op: str, taken: dict[str, str]) -> str:
     """`Op.yaml`, with a suffix if the name is long, is not ASCII, or differs from another file's only in case."""
     stem = re.sub(r"[^A-Za-z0-9]", "_", op[:_LONGEST_STEM])
-    plain, suffixed = f"{stem}.yaml", f"{stem}-{_checksum(op.encode())}.yaml"
+    plain, suffixed = f"{stem}.yaml", f"{stem}-{checksum(op)}.yaml"
     is_free = stem == op and suffixed.lower() not in taken and taken.setdefault(plain.lower(), plain) == plain
     return plain if is_free else suffixed
-
-
-def to_yaml(document: dict[str, Any]) -> str:
-    """Emits events, which is several times faster than `yaml.dump` and lets each value choose its style."""
-    start = [yaml.StreamStartEvent(), yaml.DocumentStartEvent()]
-    events = [*start, *_events(document, 0), yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
-    text: str = yaml.emit(events, Dumper=yaml.CSafeDumper, width=110, allow_unicode=True)
-    return text
-
-
-def _events(value: Any, depth: int) -> Iterator[yaml.Event]:
-    is_entry = depth == 2  # A port, an attr, a type variable or a graph.
-    if isinstance(value, dict) and is_entry and list(value) in _SHORT_FORMS:
-        yield from _events(next(iter(value.values())), depth + 1)
-    elif isinstance(value, dict):
-        fits_one_line = is_entry and "doc" not in value and "[..." not in value.get("type", "")
-        yield yaml.MappingStartEvent(None, None, True, flow_style=fits_one_line)
-        for key, each in value.items():
-            yield _text_event(key)
-            yield from _events(each, depth + 1)
-        yield yaml.MappingEndEvent()
-    elif isinstance(value, list):
-        yield yaml.SequenceStartEvent(None, None, True, flow_style=True)
-        for each in value:
-            yield from _events(each, depth + 1)
-        yield yaml.SequenceEndEvent()
-    elif isinstance(value, str):
-        yield _text_event(value)
-    else:
-        node = yaml.representer.SafeRepresenter().represent_data(value)
-        yield yaml.ScalarEvent(None, None, (True, False), node.value)
-
-
-def _text_event(text: str) -> yaml.Event:
-    """Quotes what YAML 1.2 or 1.1 would not read as text."""
-    may_be_plain = scalar(text) is text and not _YAML_1_1_WORDS.fullmatch(text)
-    return yaml.ScalarEvent(
-        None, None, (True, True), text, style="|" if "\n" in text else None if may_be_plain else '"'
-    )

@@ -4,13 +4,14 @@ import json
 import re
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 from graphop.base import limits
 from graphop.base.errors import Diagnostic, Location, Problem
+from graphop.base.forks import cached_property
 from graphop.text.documents import odd_character
 
 # Every branch succeeds once it has begun, even on an unfinished comment or string, which keeps the time linear.
@@ -30,7 +31,11 @@ _DOC_COMMENT = re.compile(r"/\*[*!]|//[/!]|.*?[@\\]brief", re.DOTALL)
 _FILE_COMMENT = re.compile(r"[@\\]file\b|^\W*Copyright\b")
 _DIRECTIVE = re.compile(r"#\s*(\w*)\s*(\w*)")
 END = "OP_END_FACTORY_REG"
+_ENDS = {"REG_OP": END, "REG_CUST_OP": f"CUST_{END}"}  # By the macro that begins a declaration.
+_CLAUSE = re.compile(r"((OPTIONAL|DYNAMIC|REQUIRED)_)?(INPUT|OUTPUT|ATTR)|\w*END_FACTORY_REG")
+_MENTION = re.compile(r"REG_OP|REG_CUST_OP|FACTORY_REG|OP_ADD\b|INPUT\s*\(|OUTPUT\s*\(|ATTR\s*\(")
 _OLD_END = "OP_END"
+_MACRO_TOKENS = 200
 
 
 class Token(NamedTuple):
@@ -60,10 +65,25 @@ class Header:
         # Old headers have stray bytes in their comments. json's function reads a byte order mark, UTF-16's too.
         self.text = re.sub(r"\r\n?", "\n", source.decode(json.detect_encoding(source), "replace"))
         self.file, self.findings = file, findings
-        self.line_starts = array("L", (match.start() for match in re.finditer("(?m)^", self.text)))
-        self.tokens = self.live_tokens()
+        # Most files of a source tree declare nothing, and splitting them into tokens would take minutes.
+        live = list(self.live_tokens()) if _MENTION.search(self.text) else [Token("end", "", 0)]
+        self.tokens = iter(live)
+        self.code = [token for token in live if token.kind not in ("comment", "directive")]
+        self.macros = dict(self.macro(token) for token in live if token.kind == "directive")
         self.comments: list[str] = []  # The doc comments just before the current token.
+        self.declared: set[str] = set()  # The ops that `declarations` has met, faulty ones too.
         self.token = Token("start", "", 0)
+
+    @cached_property
+    def line_starts(self) -> Sequence[int]:
+        return array("L", (match.start() for match in re.finditer("(?m)^", self.text)))
+
+    def macro(self, directive: Token) -> tuple[str, list[Token]]:
+        """The name and the tokens of a `#define` that has no parameters."""
+        if not (match := re.match(r"#\s*define\s+(\w+)\s", directive.text)):
+            return "", []
+        matches = _TOKEN.finditer(self.text, directive.offset + match.end(), directive.offset + len(directive.text))
+        return match[1], [token for token in map(_token, islice(matches, _MACRO_TOKENS)) if token.kind != "end"]
 
     def locate(self, token: Token) -> Location:
         line = bisect_right(self.line_starts, token.offset)
@@ -86,9 +106,8 @@ class Header:
         """Leaves out what stands under `#if 0`."""
         dead_depth = 0
         for match in islice(_TOKEN.finditer(self.text), limits.HEADER_TOKENS):
-            kind = match.lastgroup or ""
-            token = Token(kind, match[kind], match.start(kind))
-            if kind == "end":
+            token = _token(match)
+            if (kind := token.kind) == "end":
                 break
             if kind == "comment" and token.text[1] == "*" and not token.text[2:].endswith("*/"):
                 self.report(Problem("header_syntax", "this comment never ends", "close it with */", self.locate(token)))
@@ -127,8 +146,9 @@ class Header:
     def declarations(self) -> Iterator[Declaration]:
         """A faulty one goes to the findings."""
         is_lost = False  # In the remains of a faulty declaration.
+        token = self.token
         while self.token.kind != "end":
-            if self.token.text == "REG_OP":
+            if self.token.text in _ENDS:
                 try:
                     is_lost = False
                     yield self.declaration()
@@ -136,13 +156,12 @@ class Header:
                     self.report(problem)
                     is_lost = True
                 continue
-            token = self.advance()
-            if token.text == END and not is_lost:
-                self.report(
-                    self.problem("header_syntax", f"this {END} ends no REG_OP", token, "check how the op begins")
-                )
-            elif token.text == END:
-                is_lost = False
+            before, token = token, self.advance()
+            if before.text == "." and self.token.text == "(" and _CLAUSE.fullmatch(token.text):
+                if not is_lost:
+                    fix = f"begin the op with {' or '.join(_ENDS)}, or expand its macro with cpp first"
+                    self.report(self.problem("header_syntax", f"this {token.text} is in no REG_OP", token, fix))
+                is_lost = "END" not in token.text
             elif token.kind == "directive" and _hides_declaration(token.text):
                 self.report(self.problem("header_syntax", "this macro declares ops", token, "expand it with cpp first"))
 
@@ -150,20 +169,24 @@ class Header:
         comment = "\n".join(self.comments)
         opening = self.clause()
         if [token.kind for token in opening.tokens] != ["word"]:
-            raise self.problem("bad_name", "REG_OP takes one name", opening.macro, "use letters, digits and _")
-        name, clauses = opening.tokens[0], []
+            raise self.problem(
+                "bad_name", f"{opening.macro.text} takes one name", opening.macro, "use letters, digits and _"
+            )
+        name, end, clauses = opening.tokens[0], _ENDS[opening.macro.text], []
+        self.declared.add(name.text)
         while True:
             if self.token.text != ".":
-                raise self.unexpected(self.token, f"another clause of {name.text}, or .{END}({name.text})")
+                raise self.unexpected(self.token, f"another clause of {name.text}, or .{end}({name.text})")
             self.advance()
-            if (clause := self.clause()).macro.text in (END, _OLD_END):
+            if (clause := self.clause()).macro.text in (*_ENDS.values(), _OLD_END):
                 break
-            clauses.append(clause)
+            arguments = [part for token in clause.tokens[1:] for part in self.macros.get(token.text) or [token]]
+            clauses.append(Clause(clause.macro, clause.tokens[:1] + arguments))
         if clause.macro.text == _OLD_END:
-            self.warn("repaired_typo", f"read {_OLD_END} as {END}({name.text})", clause.macro)
+            self.warn("repaired_typo", f"read {_OLD_END} as {end}({name.text})", clause.macro)
         elif [token.text for token in clause.tokens] != [name.text]:
-            message = f"REG_OP({name.text}) is ended under another name"
-            raise self.problem("header_syntax", message, clause.macro, f"write {END}({name.text})")
+            message = f"{opening.macro.text}({name.text}) is ended under another name"
+            raise self.problem("header_syntax", message, clause.macro, f"write {end}({name.text})")
         return Declaration(name, comment, clauses)
 
     def clause(self) -> Clause:
@@ -172,7 +195,7 @@ class Header:
         macro, tokens, depth = self.advance(), [], 0
         if self.token.text != "(":
             raise self.unexpected(self.token, f"( after {macro.text}")
-        while self.token.kind != "end" and self.token.text not in ("REG_OP", END):
+        while self.token.kind != "end" and self.token.text not in (*_ENDS, *_ENDS.values()):
             tokens.append(token := self.advance())
             depth += (token.text == "(") - (token.text == ")")
             if not depth:
@@ -180,7 +203,14 @@ class Header:
         raise self.problem("header_syntax", f"the ( after {macro.text} is never closed", macro, "match the parentheses")
 
 
+def _token(match: re.Match[str]) -> Token:
+    kind = match.lastgroup or ""
+    return Token(kind, match[kind], match.start(kind))
+
+
 def _hides_declaration(directive: str) -> bool:
-    """Whether this defines a macro that uses REG_OP, as opposed to REG_OP itself."""
+    """Whether this defines a macro that declares ops, other than those that are understood."""
     match = _DIRECTIVE.match(directive)
-    return bool(match and match[1] == "define" and re.search(r"\bREG_OP\s*\(", directive[match.end() :]))
+    if not match or match[1] != "define" or match[2] in (*_ENDS, "OP_ADD"):
+        return False
+    return bool(re.search(r"\b(REG_OP|REG_CUST_OP|OP_ADD)\s*\(", directive[match.end() :]))

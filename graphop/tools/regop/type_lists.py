@@ -10,11 +10,12 @@ from graphop.tools.regop.syntax import Header, Token
 
 _WORDS = dtypes.SPELLINGS | {family: family for family in dtypes.FAMILIES}
 _TARGETS = (*dtypes.REG_OP_NAMES.values(), *dtypes.FAMILIES)
-_SCAFFOLDING = {"ge", "TensorType", "::", "(", ")", "{", "}", ","}
+_SCAFFOLDING = {"ge", "TensorType", "ListTensorType", "::", "(", ")", "{", "}", ","}
 _MISTYPED_SIGNS = {":": "::", ".": ",", "\N{FULLWIDTH COMMA}": ","}
 # Other libraries' names, and attr kinds put where a port's type belongs.
 _BORROWED = {"DT_HALF": "DT_FLOAT16", "DT_FP16": "DT_FLOAT16", "DT_FP32": "DT_FLOAT", "DT_FP64": "DT_DOUBLE"}
-_BORROWED |= {"Int": "DT_INT64", "ListInt": "DT_INT64"}
+_BORROWED |= dict.fromkeys(("DT_FP8_E4M3FN", "DT_FLOAT8_E4M3", "DT_FLOAT8_E4M3_FN"), "DT_FLOAT8_E4M3FN")
+_BORROWED |= {"DT_FP8_E5M2": "DT_FLOAT8_E5M2", "Int": "DT_INT64", "ListInt": "DT_INT64"}
 # DT_UINT4 is one letter from DT_INT4, but it is a dtype that we lack rather than a slip.
 _WELL_FORMED = re.compile(r"DT_([A-Z]*(INT|FLOAT)|COMPLEX|BF)\d*(_\w+)?")
 

@@ -35,8 +35,10 @@ _ENUM = (
     *("float32", "float16", "int8", "int32", "uint8", "", "int16", "uint16", "uint32", "int64", "uint64", "float64"),
     *("bool", "string", "dual_sub_int8", "dual_sub_uint8", "complex64", "complex128", "qint8", "qint16", "qint32"),
     *("quint8", "quint16", "resource", "string_ref", "dual", "variant", "bfloat16", "undefined", "int4", "uint1"),
-    *("int2", "uint2", "complex32"),
+    *("int2", "uint2", "complex32", "hifloat8", "float8_e5m2", "float8_e4m3fn", "float8_e8m0", "float6_e3m2"),
+    *("float6_e2m3", "float4_e2m1", "float4_e1m2", "hifloat4"),
 )
+_LARGEST_FLOAT = (2 - 2**-23) * 2.0**127
 _EMPTY: dict[str, Any] = {"int": 0, "float": 0.0, "bool": False, "string": "", "bytes": ""}
 _INTEGER = re.compile(r"(?:(0[0-7]{1,30})|(0|[1-9][0-9]{0,30}|0x[0-9a-f]{1,30}|0b[01]{1,64}))[ul]{0,3}")
 _FLOAT = re.compile(r"((?:[0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=e))(?:e[-+]?[0-9]+)?)[fl]?")
@@ -47,6 +49,8 @@ _LETTER_ESCAPES = dict(zip(b"abfnrtv\\'\"?", b"\a\b\f\n\r\t\v\\'\"?", strict=Tru
 def read_kind(header: Header, token: Token) -> str:
     """`ListListInt` is `list[list[int]]`."""
     scalar = re.sub(r"^(List){0,8}", "", token.text)
+    if scalar not in _TYPES and token.text.title() in _TYPES:
+        header.warn("repaired_typo", f"read {token.text} as {(scalar := token.text.title())}", token)
     if scalar not in _TYPES:
         fix = suggest(token.text, [*_TYPES, *(f"List{kind}" for kind in _TYPES)])
         raise header.problem("bad_type", f"{token.text[:40]!r} is not an attr kind", token, fix)
@@ -56,6 +60,12 @@ def read_kind(header: Header, token: Token) -> str:
 
 def write_kind(attr_type: str) -> str:
     return "List" * attr_type.count("[") + _KINDS[attr_type.replace("list[", "").rstrip("]")]
+
+
+def is_exportable(attr_type: str) -> bool:
+    """metadef lacks the other lists, and its public headers declare NamedAttrs without defining it."""
+    is_plain = attr_type.count("[") < 2 and "named_attrs" not in attr_type and attr_type != "list[bytes]"
+    return is_plain or attr_type == "list[list[int]]"
 
 
 class DefaultReader:
@@ -91,6 +101,8 @@ class DefaultReader:
                 if not self.accept(",") and self.tokens[0].text != "}":
                     raise self.header.unexpected(self.tokens[0], "a comma or }")
             return elements
+        if attr_type == "bytes" and self.tokens[0].text == "{":
+            return self.listed_bytes()
         if self.tokens[0].kind == "string":
             return self.string()
         if attr_type == "dtype":
@@ -98,7 +110,16 @@ class DefaultReader:
         number = self.product()
         if attr_type == "float" and type(number) is int:
             return float(number)
+        if attr_type == "int" and isinstance(number, bool | float) and number % 1 == 0:
+            return int(number)
         return bool(number) if attr_type == "bool" and number in (0, 1) else number
+
+    def listed_bytes(self) -> str:
+        first = self.tokens[0]
+        try:
+            return bytes(self.value("list[int]")).decode()
+        except (ValueError, TypeError):
+            raise self.header.problem("bad_default", "a spec can only hold bytes that are UTF-8", first) from None
 
     def dtype(self) -> str:
         self.accept("DataType", "::")
@@ -140,6 +161,7 @@ class DefaultReader:
         is_negative = self.accept("-")
         self.accept("+")
         self.accept("ge", "::")
+        self.accept("DataType", "::")
         token = self.tokens[0]
         text = token.text.lower().replace("'", "")
         if token.text.startswith("DT_") and (name := self.dtype()) in _ENUM:
@@ -172,13 +194,17 @@ def write_default(attr_type: str, value: Any) -> str:
     """Raises a Problem if REG_OP has no way to write the value."""
     if attr_type == "dtype":
         return dtypes.REG_OP_NAMES[value or "undefined"]
-    if attr_type in ("tensor", "named_attrs") and value is None:
-        return f"{write_kind(attr_type)}()"
-    if attr_type in ("tensor", "named_attrs") or value is None:
+    if attr_type == "tensor" and value is None:
+        return "Tensor()"
+    if attr_type == "tensor" or value is None:
         raise Problem("default_dropped", "REG_OP cannot state this default")
     if attr_type.startswith("list["):
         return "{" + ", ".join(write_default(attr_type[5:-1], element) for element in value) + "}"
-    if attr_type in ("string", "bytes"):
+    if attr_type == "bytes":
+        return write_default("list[int]", value.encode() if isinstance(value, str) else value)
+    if attr_type == "float" and _LARGEST_FLOAT < abs(value) < math.inf:
+        raise Problem("default_dropped", f"REG_OP's Float cannot hold {value}")
+    if attr_type == "string":
         # Octal escapes have a fixed length, and ?? could start a trigraph.
         escaped = re.sub(r'["\\]|(?<=\?)\?', r"\\\g<0>", value)
         return '"' + "".join(map(_printable, escaped)) + '"'

@@ -21,11 +21,21 @@ def breaking_changes(old: Declaration, new: Declaration) -> list[Diagnostic]:
     if not (old.spec and new.spec) or new.spec.version > old.spec.version:
         return []
     changes = list(_Comparison(old.spec, new.spec, is_graph=new.kind == "graph").changes())
+    if old.stamp or new.stamp:
+        changes += _moved_attrs(old.spec, new.spec)
     for name, value in new.defaults.items():
         if name in old.defaults:
             changes += _default_change(name, old.defaults[name], value, new.spec.inputs[name].location)
-    fix = f"undo the change, or set `version: {old.spec.version + 1}` to accept it"
+    fix = f"undo the change, or accept it with `version: {old.spec.version + 1}`"
     return [Diagnostic(code, f"{new.name}: {message}", place, fix) for code, message, place in changes]
+
+
+def _moved_attrs(old: Spec, new: Spec) -> Iterator[Change]:
+    """CANN reads an op's attrs by their index."""
+    for before, (name, attr) in zip(old.attrs, new.attrs.items(), strict=False):
+        if before != name and before in new.attrs:
+            yield "reordered_attr", f"the attr {name} now stands where {before} did", attr.location
+            break
 
 
 def _default_change(name: str, before: object, after: object, place: Location) -> Iterator[Change]:

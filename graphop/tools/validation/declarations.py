@@ -5,14 +5,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from graphop.base.errors import Diagnostic, rationed_suggestions
+from graphop.base.errors import Diagnostic, Location, Problem, rationed_suggestions
 from graphop.base.files import real_path
 from graphop.frontends.yaml.forms import GRAPH
 from graphop.frontends.yaml.signature import GraphSignature
 from graphop.spec.discovery import Kind, our_documents
 from graphop.spec.model import Spec
 from graphop.spec.reader import read_spec
-from graphop.text.documents import Item
+from graphop.text.documents import Item, read_file
+from graphop.tools.regop.stamps import Stamp, split_stamp
 
 
 @dataclass
@@ -22,6 +23,11 @@ class Declaration:
     path: str
     spec: Spec | None = None  # The signature, if nothing is wrong with it.
     defaults: dict[str, Any] = field(default_factory=dict)  # Of a graph's inputs.
+    stamp: Stamp | None = None  # If it was imported.
+
+    @cached_property
+    def header(self) -> Path | None:
+        return self.stamp.header_path(self.file.parent) if self.stamp else None
 
     @cached_property
     def file(self) -> Path:
@@ -36,9 +42,16 @@ class Declaration:
 def declarations_in(source: Path | bytes, path: str, findings: list[Diagnostic]) -> list[Declaration]:
     """Checks the specs in full. Of a graph it reads only the signature, and leaves the faults to loading."""
     before = len(findings)
+    try:
+        source = read_file(source) if isinstance(source, Path) else source
+    except Problem as problem:
+        findings.append(problem.diagnostic(Location(path)))
+        return [Declaration("spec", "", path)]
     documents = our_documents(source, path, findings)
     cut_short = any(each.code != "duplicate_key" for each in findings[before:])
     found = [_graph(each, path) if kind == "graph" else _op(each, path, findings) for kind, each in documents]
+    if found:
+        found[0].stamp = split_stamp(source)[0]
     return [*found, Declaration("spec", "", path)] if cut_short else found
 
 

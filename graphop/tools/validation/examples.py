@@ -16,6 +16,7 @@ from graphop.tools.kernel_modules import failure_location
 
 # Takes an example's inputs and attrs, and gives the outputs by name.
 Runner = Callable[[dict[str, Any], dict[str, Any]], Mapping[str, Any]]
+Tolerance = Callable[[str], float]  # By dtype.
 _TOLERANCES = {"float16": 2**-10, "bfloat16": 2**-7}
 _USUAL_TOLERANCE = 1e-6
 _MEND = "mend the example or the code that it runs"
@@ -26,6 +27,10 @@ def run_example(spec: Spec, example: Example, runner: Runner) -> list[Diagnostic
 
     def finding(code: str, message: str, fix: str = _MEND) -> Diagnostic:
         return Diagnostic(code, f"{spec.name}: {message}", example.location, fix)
+
+    def tolerance(dtype: str) -> float:
+        stated = (example.tolerance, spec.tolerance_for(dtype), _TOLERANCES.get(dtype, _USUAL_TOLERANCE))
+        return next(each for each in stated if each is not None)
 
     try:
         inputs = _tensors(spec.inputs, example.given)
@@ -51,7 +56,7 @@ def run_example(spec: Spec, example: Example, runner: Runner) -> list[Diagnostic
     return [
         finding("example_failed", f"in the example, {difference}")
         for name, tensor in expected.items()
-        for difference in _differences(name, results[name], tensor, example.tolerance)
+        for difference in _differences(name, results[name], tensor, tolerance)
     ]
 
 
@@ -67,7 +72,7 @@ def _tensors(ports: Mapping[str, Port], values: Mapping[str, Any]) -> dict[str, 
     return tensors
 
 
-def _differences(name: str, found: Array | list[Array], expected: Any, tolerance: float | None) -> Iterator[str]:
+def _differences(name: str, found: Array | list[Array], expected: Any, tolerance: Tolerance) -> Iterator[str]:
     if not isinstance(found, list):
         try:
             yield from _array_differences(name, found, expected, tolerance)
@@ -80,7 +85,7 @@ def _differences(name: str, found: Array | list[Array], expected: Any, tolerance
             yield from _differences(f"{name}[{index}]", one, other, tolerance)
 
 
-def _array_differences(name: str, found: Array, expected: Any, tolerance: float | None) -> Iterator[str]:
+def _array_differences(name: str, found: Array, expected: Any, tolerance: Tolerance) -> Iterator[str]:
     dtype = dtypes.name_of(found.dtype)
     wanted, wanted_dtype, is_literal = take_in(expected)
     if not is_literal and wanted_dtype != dtype:
@@ -95,13 +100,12 @@ def _array_differences(name: str, found: Array, expected: Any, tolerance: float 
         yield f"{place} is {found[first]!s}, but {wanted[first]!s} is expected{count}"
 
 
-def _agree(found: Array, wanted: Array, tolerance: float | None) -> Array:
+def _agree(found: Array, wanted: Array, tolerance: Tolerance) -> Array:
     dtype = dtypes.name_of(found.dtype)
     if dtypes.KINDS[dtype] in ("int", "bool"):
         return np.asarray(found.astype(object) == wanted.astype(object), bool)  # Exact for any two dtypes.
     wide = np.complex128 if np.iscomplexobj(found) or np.iscomplexobj(wanted) else np.float64
-    relative = _TOLERANCES.get(dtype, _USUAL_TOLERANCE) if tolerance is None else tolerance
     with np.errstate(all="ignore"):
-        is_close = np.isclose(found.astype(wide), wanted.astype(wide), relative, 0, equal_nan=True)
+        is_close = np.isclose(found.astype(wide), wanted.astype(wide), tolerance(dtype), 0, equal_nan=True)
         is_rounded = np.isfinite(found) & (found == wanted.astype(found.dtype)) & ~np.iscomplex(wanted)
     return np.asarray(is_close | is_rounded)

@@ -1,93 +1,76 @@
 """Compares the specs and graphs in a working tree with those at a git ref."""
 
-import os
-import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from graphop.base import limits
-from graphop.base.errors import Diagnostic, GraphopError, Location
+from graphop.base.errors import Diagnostic, Location
 from graphop.base.files import real_path
-from graphop.text.documents import YAML_SUFFIXES
+from graphop.text.documents import read_documents
+from graphop.tools.regop.spec_files import stale
 from graphop.tools.validation.compatibility import breaking_changes
 from graphop.tools.validation.declarations import Declaration, declarations_in
+from graphop.tools.validation.headers import Headers
+from graphop.tools.validation.repository import changed_files, root_of, was_tracked
 
-_SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")  # They would overrule the folder.
-
-
-def _git(folder: Path, *arguments: str, feed: bytes = b"") -> bytes:
-    environment = {name: value for name, value in os.environ.items() if name not in _SET_FOR_HOOKS}
-    try:
-        done = subprocess.run(["git", "-C", folder, *arguments], input=feed, capture_output=True, env=environment)
-    except OSError as error:
-        raise GraphopError(f"--against needs git: {error.strerror}", "bad_ref") from None
-    if done.returncode:
-        reason = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
-        raise GraphopError(f"--against cannot use the git repository at {folder}: {reason}", "bad_ref")
-    return done.stdout
+_REMOVALS = "removed.yaml"
 
 
-class _Past:
-    """The YAML files of one repository that have changed since the ref, as no others can have broken anything."""
-
-    def __init__(self, root: Path, ref: str) -> None:
-        try:
-            commit = _git(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").decode().strip()
-        except GraphopError:
-            fix = "check its spelling, or fetch it (in GitHub Actions, check out with `fetch-depth: 0`)"
-            raise GraphopError(f"the repository at {root} has no commit {ref}; {fix}", "bad_ref") from None
-        names = _git(root, "diff", "--name-only", "--no-renames", "-z", commit, "--").split(b"\0")
-        names += _git(root, "ls-files", "--others", "--exclude-standard", "-z").split(b"\0")
-        self.changed = {root / name for name in map(os.fsdecode, names) if name.lower().endswith(YAML_SUFFIXES)}
-        self.old: list[Declaration] = []
-        for file, source in _sources(root, commit, self.changed):
-            self.old += declarations_in(source, str(file), [])
-
-
-def _sources(root: Path, commit: str, files: set[Path]) -> Iterator[tuple[Path, bytes]]:
-    blobs = []
-    for entry in filter(None, _git(root, "ls-tree", "-r", "--long", "-z", commit).split(b"\0")):
-        facts, _, name = entry.partition(b"\t")
-        mode, _, blob, size = facts.split()
-        if (file := root / os.fsdecode(name)) in files and mode.startswith(b"100") and int(size) <= limits.FILE_BYTES:
-            blobs.append((file, blob, int(size)))
-    contents = _git(root, "cat-file", "--batch=", feed=b"".join(blob + b"\n" for _, blob, _ in blobs))
-    start = 1  # A newline stands before each file and after it.
-    for file, _, length in blobs:
-        yield file, contents[start : start + length]
-        start += length + 2
-
-
-def changes_since(ref: str, paths: Sequence[Path], checked: Sequence[Declaration]) -> Iterator[Diagnostic]:
+def changes_since(
+    ref: str, paths: Sequence[Path], checked: Sequence[Declaration], headers: Headers
+) -> Iterator[Diagnostic]:
     """The breaking changes to what is, or was, in these paths."""
-    folders = {real_path(path) if path.is_dir() else real_path(path).parent for path in paths if path.exists()}
-    roots = {Path(os.fsdecode(_git(each, "rev-parse", "--show-toplevel").rstrip(b"\n"))) for each in folders}
-    for root in sorted(roots):
-        yield from _changes_in(_Past(root, ref), ref, paths, checked)
+    for root in sorted(set(map(root_of, paths))):
+        changed = changed_files(root, ref)  # No other file can have broken anything.
+        for old, new, was_here in _successors(changed, paths, checked):
+            if new:
+                yield from (headers.at_source(each, new) for each in breaking_changes(old, new))
+            elif was_here:
+                yield from _removal(old, was_here, root, ref, headers)
+        absent = {each.header for each in checked if each.header and not each.header.exists()}
+        removed = {header for header in absent if was_tracked(root, ref, header)}
+        for each in checked:
+            if each.spec and each.header in removed:
+                yield stale(f"{each.name} came from {each.header}, which has been removed", each.spec.location)
 
 
-def _changes_in(past: _Past, ref: str, paths: Sequence[Path], checked: Sequence[Declaration]) -> Iterator[Diagnostic]:
+def _successors(
+    changed: dict[Path, bytes | None], paths: Sequence[Path], checked: Sequence[Declaration]
+) -> Iterator[tuple[Declaration, Declaration | None, Path | None]]:
+    """Each old declaration, with the new one or None if it has gone, and its old path if that is being checked."""
     here = _by_name(checked)
-    checked_files = {each.file for each in checked}
-    unchecked = (file for file in sorted(past.changed - checked_files) if file.is_file())
+    unchecked = (file for file in sorted(changed.keys() - {each.file for each in checked}) if file.is_file())
     elsewhere = _by_name(each for file in unchecked for each in declarations_in(file, str(file), []))
     graphs = {each.file: each for each in checked if each.kind == "graph"}
     unreadable = {each.file for each in checked if not each.name}
-    for old in past.old:
+    for old in (each for file, source in changed.items() if source for each in declarations_in(source, str(file), [])):
         was_here = _spelling(old.file, paths)
-        candidates = [new for new in here.get(old.key, []) if was_here or new.file in past.changed]
+        candidates = [new for new in here.get(old.key, []) if was_here or new.file in changed]
         if old.kind == "graph" and old.file in graphs:  # Callers know a graph by its file, whatever its name.
             candidates = [graphs[old.file]]
         has_stayed = any(new.file == old.file for new in elsewhere.get(old.key, []))
         if old.spec is None or has_stayed:
             continue  # What was never valid had no callers.
         if candidates:
-            new = min(candidates, key=lambda new: (new.file != old.file, new.file not in past.changed))
-            yield from breaking_changes(old, new)
-        elif was_here and old.key not in elsewhere and old.file not in unreadable:
-            kind = "op" if old.kind == "spec" else "graph"
-            message = f"the {kind} {old.name} was here at {ref}, and has been removed"
-            yield Diagnostic(f"removed_{kind}", message, Location(str(was_here)), "restore it, as callers may use it")
+            yield old, min(candidates, key=lambda new: (new.file != old.file, new.file not in changed)), was_here
+        elif old.key not in elsewhere and old.file not in unreadable:
+            yield old, None, was_here
+
+
+def _removal(old: Declaration, path: Path, root: Path, ref: str, headers: Headers) -> Iterator[Diagnostic]:
+    faults: list[Diagnostic] = []
+    lists = (folder / _REMOVALS for folder in old.file.parents if folder.is_relative_to(root))
+    for document in (each for file in lists if file.is_file() for each in read_documents(file, str(file), faults)):
+        names = document.plain()
+        if not isinstance(names, list | dict):
+            faults.append(Diagnostic("wrong_type", "this must list names", document.location, f"write `- {old.name}`"))
+        elif old.name in names:
+            return
+    yield from faults
+    kind = "op" if old.kind == "spec" else "graph"
+    left_header = old.header and old.header.is_file() and headers.source_of(old) is None
+    message = f"the {kind} {old.name} was here at {ref}, and has been removed"
+    fix = f"restore it, as callers may use it, or accept this with a line `- {old.name}` in {path.with_name(_REMOVALS)}"
+    yield Diagnostic(f"removed_{kind}", message, Location(str(old.header if left_header else path)), fix)
 
 
 def _by_name(declarations: Iterable[Declaration]) -> dict[tuple[str, str], list[Declaration]]:

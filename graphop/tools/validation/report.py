@@ -19,6 +19,7 @@ from graphop.tools.kernel_modules import assemble_library
 from graphop.tools.trials import Subject, Trial, run_trials
 from graphop.tools.validation.declarations import Declaration, declarations_in
 from graphop.tools.validation.examples import run_example
+from graphop.tools.validation.headers import Headers
 from graphop.tools.validation.history import changes_since
 
 _WHAT_WE_READ = "a spec has the key `op`, and a graph the key `graph`"
@@ -51,8 +52,10 @@ def validate(
     report = Report()
     with collector_paused():
         declarations = list(_read(paths, report))
+        headers = Headers()
+        report.findings += headers.stale_specs(declarations)
         if against is not None:
-            report.findings += changes_since(against, paths, declarations)
+            report.findings += changes_since(against, paths, declarations, headers)
     own = [each.spec for each in declarations if each.kind == "spec" and each.spec]
     graphs = list(dict.fromkeys(each.path for each in declarations if each.kind == "graph"))
     plan = partial(_trials, own, graphs, specs, kernels)
