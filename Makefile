@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --no-build-isolation --editable
 
-.PHONY: build demo test lint validate reference parity packages fuzz sanitize bench performance example-llm round-trip
+.PHONY: build demo test lint validate reference parity packages macos-check fuzz sanitize bench performance example-llm round-trip
 
 # The build tools live in .venv: an isolated build would compile everything again for each extra.
 .venv/ready:
@@ -46,6 +46,9 @@ parity: build .venv/with-test .venv/with-parity
 
 packages: .venv/with-test
 	$(BIN)/python tests/check_packages.py
+
+macos-check: build .venv/with-macos-check
+	PYTHONPATH=. $(BIN)/python tests/check_macos.py
 
 fuzz: build .venv/with-fuzz
 	PYTHONPATH=tests $(BIN)/python -m fuzz $(ARGS)

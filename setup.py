@@ -1,11 +1,13 @@
 """Builds the runtime once, and each kernel module once per SIMD level unless it says `# simd: baseline`."""
 
 import copy
+import gc
 import json
 import os
 import re
 import subprocess
 import sysconfig
+from itertools import chain
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -15,14 +17,29 @@ from setuptools.command.build_ext import build_ext
 # Contraction into FMAs would make the bits depend on the SIMD level. Without errno and traps, which no
 # kernel reads, square roots and float selects vectorise.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-fwrapv"]
-FLAGS += os.environ.get("GRAPHOP_CFLAGS", "").split()  # Unlike CFLAGS, these come last and so win.
+OWN_FLAGS = os.environ.get("GRAPHOP_CFLAGS", "").split()  # Unlike CFLAGS, these come last and so win.
 LEVELS: dict[str, list[str]] = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):
-    LEVELS |= {"avx2": ["-march=x86-64-v3"], "avx512": ["-march=x86-64-v4", "-mprefer-vector-width=512"]}
-# For the compilers that know them. Otherwise GCC stops inlining partway through a large module,
-# and GCC 12 moves an AVX2 vector in halves, through the stack.
-TUNING = ["--param=inline-unit-growth=200"]
-AVX2_TUNING = ["-mmove-max=256", "-mstore-max=256"]
+    LEVELS = {
+        # Here it serves only CPUs from before AVX2, which is not worth -O3's time.
+        "baseline": ["-O2", "-ftree-vectorize"],
+        "avx2": ["-march=x86-64-v3"],
+        "avx512": ["-march=x86-64-v4", "-mprefer-vector-width=512"],
+    }
+# For the compilers that know them.
+TUNING = [
+    "--param=inline-unit-growth=200",  # Or GCC stops inlining partway through a large module.
+    "-funswitch-loops",  # These two are -O3's own, and most loops need them to vectorise.
+    "-fvect-cost-model=dynamic",
+    "--param=ggc-min-heapsize=524288",  # These four only save time in compiling.
+    "-fno-gcse",
+    "-fno-gcse-after-reload",
+    "-fno-tree-partial-pre",
+]
+LEVEL_TUNING = {
+    "baseline": ["-fpeel-loops"],  # So that loops over a fixed number of lanes keep them in registers.
+    "avx2": ["-mmove-max=256", "-mstore-max=256"],  # Or GCC 12 moves a vector in halves, through the stack.
+}
 DIRECTIVES = {"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True, "auto_pickle": False}
 KERNEL_SOURCES = sorted(Path("pyx/kernels").glob("*/*.pyx"))
 
@@ -49,6 +66,7 @@ class BuildLevels(build_ext):
             self.build_lib = "build/inplace"  # Kept between installs, so that only what changed is compiled.
 
     def build_extensions(self) -> None:
+        self.accepted = set(filter(self.accepts, chain(TUNING, *LEVEL_TUNING.values())))
         super().build_extensions()
         write_index(Path(self.build_lib))
 
@@ -56,8 +74,8 @@ class BuildLevels(build_ext):
         # The levels compile the same C file, so each needs its own folder for the object.
         builder = copy.copy(self)
         builder.build_temp = os.path.join(self.build_temp, ext.name)
-        tuning = TUNING + (AVX2_TUNING if ".avx2." in ext.name else [])
-        ext.extra_compile_args = [*filter(self.accepts, tuning), *ext.extra_compile_args]
+        tuning = TUNING + LEVEL_TUNING.get(ext.name.split(".")[2], [])
+        ext.extra_compile_args = [flag for flag in tuning if flag in self.accepted] + ext.extra_compile_args
         build_ext.build_extension(builder, ext)
 
     def accepts(self, flag: str) -> bool:
@@ -79,10 +97,11 @@ def extensions() -> list[Extension]:
             f"graphop._kernels.{name}",
             [source],
             include_dirs=[numpy.get_include()],
-            define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
-            extra_compile_args=FLAGS + flags,
+            define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"), ("SIMD_LEVELS", str(len(LEVELS)))],
+            extra_compile_args=FLAGS + flags + OWN_FLAGS,
         )
 
+    gc.set_threshold(1_000_000)  # Cython would spend a fifth of its time in the cycle collector.
     sources = [Path("pyx/runtime/runtime.pyx"), *KERNEL_SOURCES]
     runtime, *kernels = cythonize(
         [extension(source.stem, str(source), []) for source in sources],
@@ -92,7 +111,7 @@ def extensions() -> list[Extension]:
         compiler_directives=DIRECTIVES,
     )
     return [runtime] + [
-        extension(f"{level}.{source.stem}", translated.sources[0], flags)
+        extension(f"{level}.{source.stem}", translated.sources[0], flags if has_levels(source) else [])
         for source, translated in zip(KERNEL_SOURCES, kernels, strict=True)
         for level, flags in LEVELS.items()
         if level == "baseline" or has_levels(source)

@@ -58,7 +58,7 @@ cdef extern from * nogil:
     """
     #if defined(__x86_64__)
     #define spin_hint() __builtin_ia32_pause()
-    #define has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") \\
+    #define has_avx2() (SIMD_LEVELS > 1 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") \\
                         && __builtin_cpu_supports("bmi2"))
     #define has_avx512() (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd") \\
                           && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
