@@ -11,7 +11,6 @@ from graphop.base.dtypes import Array
 from graphop.base.errors import Diagnostic, GraphError, InputError, Problem, rationed_suggestions
 from graphop.compiler.environment import compiling
 from graphop.compiler.planning import check_graph
-from graphop.compiler.seeding import seed_inputs
 from graphop.compiler.selection import select_outputs
 from graphop.frontends.yaml.reader import Reader
 from graphop.ir.model import Definition
@@ -70,7 +69,7 @@ class Graph:
     ) -> None:
         self._environment = Environment(library, streams)
         draft = check_graph(definition, self._environment, found)
-        self._seeds = seed_inputs(definition.spec, draft.inputs, draft.lowering.builder)
+        self._seeds = draft.seeds
         self.library, self.optimize = library, optimize
         self._definition, self._streams, self._nodes = definition, streams, draft.lowering.results
         self._is_stateful = draft.lowering.builder.is_stateful

@@ -8,30 +8,74 @@ from typing import Any
 import numpy as np
 
 from graphop.base import dtypes
-from graphop.base.errors import Problem
-from graphop.compiler.builder import Builder, Outputs, exact_dtype
-from graphop.compiler.nodes import Origin
-from graphop.ir.model import Call
+from graphop.base.errors import InputError, Problem
+from graphop.compiler.builder import Builder, CallSite, Outputs, exact_dtype
 from graphop.spec import symbols
+from graphop.spec.checking import Check
 from graphop.spec.evaluator import Unknown, compare, power
+from graphop.spec.inference import with_defaults
+from graphop.spec.model import Spec
+from graphop.spec.seeds import is_sampler
 from graphop.spec.symbols import Scalar, Symbol, Value
 
 _COMPARISONS = {"==": ast.Eq(), "!=": ast.NotEq(), "<": ast.Lt(), "<=": ast.LtE(), ">": ast.Gt(), ">=": ast.GtE()}
 _OPERATORS = ("+", "-", "*", "/", "//", "%", "**", *_COMPARISONS)
 _MOST_ELEMENTS = 1024  # A longer list is a table, for kernels to compute with.
+_NODES_IN_A_RUN = 4  # What it costs to plan and run an op while lowering.
+
+Run = Callable[[CallSite, Mapping[str, Any]], Outputs]
 
 
-def arithmetic(
-    builder: Builder,
-    call: Call,
-    operands: Mapping[str, Any],
-    origin: Origin,
-    run: Callable[[Mapping[str, Any]], Outputs],
-) -> Value | None:
+def arithmetic(builder: Builder, operator: str, site: CallSite, operands: Mapping[str, Any], run: Run) -> Value | None:
     """None if the call is anything else, or if its op has the better words for what is wrong."""
-    values = list(operands.values())
-    if call.operator not in _OPERATORS or not all(value.is_literal for value in values):
+    if not operands or not all(isinstance(value, Value) and value.is_literal for value in operands.values()):
         return None
+    symbolic = _on_scalars(builder, operator, site, operands, run) if operator in _OPERATORS else None
+    return symbolic or _in_float64(builder, site, operands, run)
+
+
+def computes_floats(spec: Spec) -> bool:
+    """Whether it is elementwise, and its result has the dtype of its inputs."""
+    variables = {port.variable for port in spec.outputs.values()}
+    is_elementwise = spec.traits.broadcast == tuple(spec.inputs) and not is_sampler(spec) and len(spec.outputs) == 1
+    return is_elementwise and any(
+        port.variable in variables and "float64" in port.dtypes for port in spec.inputs.values()
+    )
+
+
+def _in_float64(builder: Builder, site: CallSite, operands: Mapping[str, Value], run: Run) -> Value | None:
+    """Such as Sqrt(2), which is rounded only when something gives it a dtype."""
+    spec, site = site.spec, site._replace(default_float="float64")
+    if not computes_floats(spec) or builder.environment.implementation(spec) is None:
+        return None
+    check = Check(spec, site.attrs, with_defaults(spec, operands), None, "float64")
+    [result] = map(check.output, spec.outputs.values())
+    count = symbols.product(result.shape or ())
+    if check.problems or result.dtype != "float64" or result.shape is None or not isinstance(count, int):
+        return None
+    constants = {name: value.constant for name, value in operands.items() if value.constant is not None}
+    constants |= {
+        name: np.array(value.elements).reshape(value.shape)  # type: ignore[arg-type]
+        for name, value in operands.items()
+        if value.elements is not None and not any(isinstance(each, Symbol) for each in value.elements)
+    }
+    if len(constants) == len(operands) and count <= max(_MOST_ELEMENTS, *(each.size for each in constants.values())):
+        builder.count(_NODES_IN_A_RUN + count // _MOST_ELEMENTS, site.origin)
+        inputs = [constants[name].tolist() if name in constants else None for name in spec.inputs]
+        try:
+            [array] = builder.environment.deferred_call(site)(*inputs)
+        except InputError:
+            return None  # It is for a run to raise this.
+        return Value("float32", array.shape, array, is_literal=True, may_overflow=True) if array.size else None
+    if count > _MOST_ELEMENTS:
+        return None
+    [computed] = run(site, operands).values()
+    assert isinstance(computed, Value)
+    return builder.literal(result.shape, list(map(computed.element, range(count))), "float")
+
+
+def _on_scalars(builder: Builder, operator: str, site: CallSite, operands: Mapping[str, Any], run: Run) -> Value | None:
+    values, origin = list(operands.values()), site.origin
     kinds = {dtypes.KINDS[value.dtype] for value in values}
     try:
         places = np.broadcast(*(np.arange(math.prod(each.shape)).reshape(each.shape) for each in values))
@@ -41,16 +85,18 @@ def arithmetic(
         return None
     builder.count(places.size // 4, origin)
     rows = [[value.element(index) for value, index in zip(values, place, strict=True)] for place in places]
-    if call.operator == "**" and kinds == {"int"}:
+    if operator == "**" and kinds == {"int"}:
         rows = [[base, _known_exponent(builder, exponent)] for base, exponent in rows]
-    if all(_is_exact(call.operator, row) for row in rows):
-        scalars = [builder.shallow(_compute(call.operator, *row), origin) for row in rows]
+    if all(_is_exact(operator, row) for row in rows):
+        scalars = [builder.shallow(_compute(operator, *row), origin) for row in rows]
+    elif "float" in kinds and operator not in _COMPARISONS:
+        return None
     else:
         settled = {name: builder.settle(value, exact_dtype(values), origin) for name, value in operands.items()}
-        [result] = run(settled).values()
+        [result] = run(site, settled).values()
         assert isinstance(result, Value)
         scalars = [result.element(index) for index in range(places.size)]
-    kind = "bool" if call.operator in _COMPARISONS else "float" if "float" in kinds else "int"
+    kind = "bool" if operator in _COMPARISONS else "float" if "float" in kinds else "int"
     return builder.literal(places.shape, scalars, kind)
 
 

@@ -1,6 +1,7 @@
 """Adds checked nodes to a plan. What is surely wrong goes to `findings`, and leaves an unknown value."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
@@ -9,18 +10,19 @@ import numpy as np
 from graphop._kernels import Kernel
 from graphop.base import dtypes, limits
 from graphop.base.dtypes import Array
-from graphop.base.errors import Diagnostic, Location, Problem
+from graphop.base.errors import Diagnostic, Problem
 from graphop.compiler import late
 from graphop.compiler.nodes import Block, KernelNode, Node, Origin, Pack, PythonNode, is_own_size
+from graphop.ir.budget import NodeBudget
 from graphop.ir.model import Definition
 from graphop.runtime.feeds import Guards
 from graphop.spec import symbols
-from graphop.spec.checking import Check
+from graphop.spec.checking import Check, fill_in
 from graphop.spec.evaluator import UNKNOWN
 from graphop.spec.inference import Argument, check_fits, literal_default, tensors
 from graphop.spec.model import Spec
 from graphop.spec.names import dimension_names, run_names
-from graphop.spec.symbols import Scalar, Symbol, Value
+from graphop.spec.symbols import Scalar, Size, Symbol, Value
 
 _DEEPEST_SYMBOL = 32  # A scalar that a long chain of nodes has built up is read back from a tensor instead.
 _PACKED_ELEMENTS = 16  # A tensor this short is converted by the runtime, and a longer one by NumPy.
@@ -57,6 +59,15 @@ class CallSite(NamedTuple):
     origin: Origin
     id: str = ""  # Tells it from every other in the expanded graph. Only a stateful op needs one.
     default_float: str = "float32"
+    labels: Callable[[], Mapping[str, str]] = dict  # What the user calls its inputs. Only an error needs them.
+    caller: "Inlined | None" = None
+
+
+class Inlined(NamedTuple):
+    """The op whose body a call is in."""
+
+    check: Check
+    ports: dict[Value, str]  # Of its inputs.
 
 
 class Environment(Protocol):
@@ -75,9 +86,10 @@ class Builder:
     def __init__(self, environment: Environment, guards: Guards, findings: list[Diagnostic]) -> None:
         self.environment, self.guards, self.findings = environment, guards, findings
         self.default_float = "float32"  # That of the graph being lowered.
+        self.overflow_hint = ""  # In a loop that carries an integer literal.
         self.salts: dict[str, Value] = {}  # What stands for each call's id in the check for reused seeds.
         self.block = Block()
-        self.node_count = 0
+        self.budget = NodeBudget()
         self.is_stateful = False
         self.has_late_nodes = False  # Whether knowing the inputs better could give a better plan.
         self.sources: dict[Value, Value] = {}  # What each converted value was converted from.
@@ -87,8 +99,7 @@ class Builder:
         return unknown()
 
     def count(self, nodes: int, origin: Origin) -> None:
-        self.node_count += nodes
-        limits.check_graph_size(self.node_count, origin.location or Location(origin.op))
+        self.budget.spend(nodes, origin.location)
 
     def count_steps(self, check: Check, origin: Origin) -> None:
         self.count(min(check.steps, limits.EVALUATION_STEPS) // _STEPS_IN_A_NODE, origin)
@@ -103,7 +114,7 @@ class Builder:
         self.has_late_nodes = True
         self.add(PythonNode(origin, inputs, outputs, function=partial(late.worded, function, origin)))
 
-    def literal(self, shape: tuple[int, ...], elements: Sequence[Scalar], kind: str) -> Value:
+    def literal(self, shape: tuple[Size, ...], elements: Sequence[Scalar], kind: str) -> Value:
         """A literal that may depend on dimensions. Its kind is "bool", "int" or "float"."""
         if kind != "int":
             return Value("bool" if kind == "bool" else "float32", shape, None, tuple(elements), True)
@@ -127,7 +138,9 @@ class Builder:
         elements = _known_elements(value, dtype)
         if value.constant is not None:
             self.count(value.constant.size // _ELEMENTS_IN_A_NODE * value.is_literal, origin)
-            settled = Value.of(dtypes.convert(value.constant, dtype), dtype)
+            settled = Value.of(
+                _rounded(value.constant, dtype) if value.may_overflow else dtypes.convert(value.constant, dtype), dtype
+            )
         elif elements is None:
             settled = Value(dtype, value.shape)
             self.add_python(origin, [self.settle(value, None, origin)], [settled], partial(late.convert, dtype))
@@ -177,7 +190,9 @@ class Builder:
         """The check, the outputs, and whether the inputs are known well enough to plan with. None if it is wrong."""
         # A fault that only the inputs' values show is left to the run, which makes the checks before it first.
         for specialize in (self.guards.specialize, None):
-            check = Check(site.spec, site.attrs, given, specialize, site.default_float)
+            check = Check(
+                site.spec, site.attrs, given, specialize, site.default_float, None if specialize else site.labels()
+            )
             knows_inputs = check.is_complete
             outputs = {name: check.output(port) for name, port in site.spec.outputs.items()}
             self.count_steps(check, site.origin)
@@ -195,18 +210,19 @@ class Builder:
             self.add(Node(site.origin, conditions=check.conditions))
             [(name, value)] = outputs.items()
             return {name: self.settle(Value("int64", value.shape, None, elements, True), value.dtype, site.origin)}
+        raises, names = self.wording(site, check, placed)
         node = KernelNode(
             site.origin,
             [value for _, value in placed],
             values,
             check.conditions,
-            spec=spec,
+            spec=spec if raises is spec.raises else replace(spec, raises=raises),
             attrs=dict(site.attrs),
             ports=[name for name, _ in placed],
             kernel=kernel,
             sizes=[0 if is_own_size(size, value) else size for value in values for size in value.shape or ()],
             independent_axes=check.independent_axes(values),
-            names=check.names,
+            names=names,
             stream=self.environment.stream(site) if spec.stateful else None,
         )
         self.add(node)
@@ -214,6 +230,21 @@ class Builder:
             sizes = enumerate(value.shape or ())
             value.shape = tuple(value.dim(axis) if _is_deep(size) else size for axis, size in sizes)
         return dict(outputs)
+
+    def wording(
+        self, site: CallSite, check: Check, placed: list[tuple[str, Value | None]]
+    ) -> tuple[dict[str, str], dict[str, Any]]:
+        """The texts of a kernel's faults, and what they may mention. In a body, they speak of the outer op."""
+        raises, names = site.spec.raises, check.names
+        if raises and (caller := site.caller):
+            names = names | {f"port {port}": caller.ports[value] for port, value in placed if value in caller.ports}
+            if codes := raises.keys() & caller.check.spec.raises.keys():
+                renamed = {name: f"{{caller_{name}}}" for name in caller.check.names}
+                raises = raises | {code: fill_in(caller.check.spec.raises[code], renamed, str) for code in codes}
+                names |= {f"caller_{name}": each for name, each in caller.check.names.items()}
+        if self.overflow_hint and "overflow" in raises and "int32" in check.typing.variables.values():
+            raises = raises | {"overflow": f"{raises['overflow'].partition(';')[0]}; {self.overflow_hint}"}
+        return raises, names
 
     def python_call(
         self, site: CallSite, check: Check, arguments: dict[str, Argument], outputs: dict[str, Value]
@@ -324,6 +355,11 @@ def _in_line(spec: Spec, arguments: dict[str, Argument]) -> list[tuple[str, Valu
         for name, port in spec.inputs.items()
         for value in tensors(arguments[name]) or ([] if port.dynamic else [None])
     ]
+
+
+def _rounded(array: Array, dtype: str) -> Array:
+    with np.errstate(over="ignore"):
+        return array.astype(dtypes.numpy_dtype(dtype))
 
 
 def _is_deep(scalar: Scalar) -> bool:

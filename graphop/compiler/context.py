@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from graphop.base import limits
 from graphop.base.errors import Location
+from graphop.compiler.builder import Inlined
 from graphop.compiler.nodes import Origin
 from graphop.ir.model import Call, Expression, calls_in
 from graphop.spec.checking import Check
@@ -19,6 +20,7 @@ class Instance:
     signature: Check  # It evaluates formulas.
     path: str = ""  # The ids of the calls that led here.
     caller: Origin | None = None  # In a body: the call that the user wrote, which errors name.
+    inlined: Inlined | None = None  # And that op.
     ordinals: dict[str, dict[int, int]] = field(default_factory=dict)  # The number of each call within its node.
 
 

@@ -1,6 +1,5 @@
 """Walks a graph's definition, with what is known of its inputs, and builds its plan."""
 
-import ast
 from collections import ChainMap
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,8 +12,9 @@ from graphop.base import dtypes, limits
 from graphop.base.errors import Problem, listing, suggest
 from graphop.compiler import formulas, late
 from graphop.compiler.arithmetic import arithmetic
-from graphop.compiler.builder import Builder, CallSite, Outputs, TensorList, unknown
+from graphop.compiler.builder import Builder, CallSite, Inlined, Outputs, TensorList, unknown
 from graphop.compiler.context import Context, Instance
+from graphop.compiler.loops import check_kept, overflow_hint, stack_of, take_invariant_sizes
 from graphop.compiler.nodes import Block, Loop, Node, Origin
 from graphop.compiler.seeding import derived_seed, normalized_seed
 from graphop.ir.model import (
@@ -34,18 +34,20 @@ from graphop.ir.model import (
     mentioned,
     stand_in,
 )
+from graphop.ir.text import brief_text
 from graphop.spec import symbols
 from graphop.spec.attrs import bind_attrs, dtype_name
 from graphop.spec.built_in import built_in_spec
 from graphop.spec.checking import Check, unbound
-from graphop.spec.evaluator import UNKNOWN, Condition, Unknown, compare
-from graphop.spec.inference import Argument
+from graphop.spec.evaluator import UNKNOWN, Condition, Unknown
+from graphop.spec.inference import Argument, with_defaults
 from graphop.spec.model import Port
 from graphop.spec.names import dimension_names
 from graphop.spec.seeds import takes_seed
-from graphop.spec.symbols import Size, Symbol, Value
+from graphop.spec.symbols import Symbol, Value
 
 Result = Value | TensorList | Outputs | None  # None is an optional input that was left out.
+_LONGEST_LABEL = 60
 
 
 class _Pending(NamedTuple):
@@ -102,7 +104,9 @@ class Lowering:
         lists = {name: _tensor_list(name, arguments[name]) for name, port in spec.inputs.items() if port.dynamic}
         builder.add(Node(site.origin, conditions=list(check.conditions)))
         check.conditions.clear()
-        instance, names = Instance(check, site.id, site.origin), dimensions | arguments | lists
+        ports = {each: name for name, each in arguments.items() if isinstance(each, Value)}
+        inlined = site.caller or Inlined(check, ports)
+        instance, names = Instance(check, site.id, site.origin, inlined), dimensions | arguments | lists
         context = Context(instance, names, site.origin.node, same_seed=site.origin.same_seed, depth=depth)
         builder.default_float, self.placed_findings = definition.default_float, finding_count
         try:
@@ -188,8 +192,6 @@ class Lowering:
             unsettled = Problem("unbound_type_variable", "no input settles the dtype before the run", "name a dtype")
             return self.builder.report(unsettled, context.origin("", expression.location))
         except Problem as problem:
-            if self.builder.node_count > limits.GRAPH_NODES:
-                raise
             op = expression.name if isinstance(expression, Call) else ""
             return self.builder.report(problem, context.origin(op, expression.location))
 
@@ -287,12 +289,17 @@ class Lowering:
         attrs = call.attrs
         if any(isinstance(each, Formula) for each in attrs.values()):
             attrs = bind_attrs(spec, {name: self.constant(each, context) for name, each in attrs.items()})
-        run = partial(self.op, CallSite(spec, attrs, origin, call_id, builder.default_float), context=context)
-        return arithmetic(builder, call, given, origin, run) or run(given)
+        site = CallSite(
+            spec, attrs, origin, call_id, builder.default_float, partial(_labels, call), context.instance.inlined
+        )
+        return arithmetic(builder, call.operator, site, given, partial(self.op, context=context)) or self.op(
+            site, given, context
+        )
 
     def op(self, site: CallSite, given: Mapping[str, Argument], context: Context | None = None) -> Outputs:
         """Without a context, it is the whole plan: its inputs are real arrays, and nothing is left to wait for."""
         builder, spec = self.builder, site.spec
+        given = with_defaults(spec, given)
         if (checked := builder.check_call(site, given)) is None:
             return {name: unknown() for name in spec.outputs}
         check, outputs, knows_inputs = checked
@@ -312,7 +319,8 @@ class Lowering:
 
     def built_in(self, name: str, given: dict[str, Argument], origin: Origin, context: Context, **attrs: Any) -> Value:
         spec = built_in_spec(name)
-        [result] = self.op(CallSite(spec, bind_attrs(spec, attrs), origin), given, context).values()
+        site = CallSite(spec, bind_attrs(spec, attrs), origin, caller=context.instance.inlined)
+        [result] = self.op(site, given, context).values()
         assert isinstance(result, Value)
         return result
 
@@ -382,24 +390,25 @@ class Lowering:
         )
         if in_range.test is False:
             raise in_range.problem()
-        firsts = [
-            builder.settle(self.part(f"carry.{name}", each, outer), None, origin) for name, each in loop.carry.items()
-        ]
+        starts = {name: self.part(f"carry.{name}", each, outer) for name, each in loop.carry.items()}
+        firsts = [builder.settle(each, None, origin) for each in starts.values()]
         index, carried = Value("int32", ()), [Value(first.dtype, first.shape) for first in firsts]
         names = ChainMap(dict(zip([loop.counter or "", *loop.carry], [index, *carried], strict=True)), outer.names)
         same_seed, indices = outer.same_seed or loop.same_seed, (*outer.indices, index)
         context = outer._replace(names=names, indices=indices, same_seed=same_seed, depth=outer.deeper())
         around, body = builder.block, Block([index, *carried])
-        builder.block = body
+        hint, builder.block = builder.overflow_hint, body
+        builder.overflow_hint = overflow_hint(loop, starts) or hint
         try:
             self.loop_body(loop, context, origin)
         finally:
-            builder.block = around
+            builder.block, builder.overflow_hint = around, hint
 
-        inner = body.own_values()
         collected = body.results[len(firsts) : len(firsts) + len(loop.collect)]
+        around.nodes += take_invariant_sizes(body, collected)
+        inner = body.own_values()
         outputs = [Value(first.dtype, first.shape) for first in firsts]
-        outputs += [_stack_of(value, None if loop.until else rounds, inner) for value in collected]
+        outputs += [stack_of(value, None if loop.until else rounds, inner) for value in collected]
         labels = [*loop.carry, *loop.collect]
         conditions = [] if in_range.test is True else [in_range]
         builder.add(Loop(origin, firsts, outputs, conditions, rounds=rounds, body=body, labels=labels))
@@ -412,7 +421,7 @@ class Lowering:
             place = context.origin("loop", loop.next[name].location)
             try:
                 value = builder.settle_like(self.part(f"next.{name}", loop.next[name], context), carried, place)
-                _check_kept(name, carried, value)
+                check_kept(name, carried, value)
             except Problem as problem:
                 value = builder.report(problem, place)
             body.results.append(value)
@@ -436,31 +445,10 @@ def _tensor_list(name: str, argument: Argument) -> TensorList:
     return TensorList(pick, items)
 
 
+def _labels(call: Call) -> dict[str, str]:
+    texts = {port: brief_text(each) for port, each in call.inputs.items() if not call.spec.inputs[port].dynamic}
+    return {port: text for port, text in texts.items() if 0 < len(text) <= _LONGEST_LABEL}
+
+
 def _sole(result: Result) -> Result:
     return next(iter(result.values())) if isinstance(result, dict) and len(result) == 1 else result
-
-
-def _check_kept(name: str, first: Value, following: Value) -> None:
-    """Catches the changes that are certain. The runtime catches the rest."""
-    is_retyped = first.dtype and following.dtype and first.dtype != following.dtype
-    is_reshaped = (
-        None not in (first.shape, following.shape) and compare(ast.Eq(), first.shape, following.shape) is False
-    )
-    if is_retyped or is_reshaped:
-        before, after = (f"{value.dtype}{list(value.shape or '') or ''}" for value in (first, following))
-        fix = f"pin its first value's dtype, as in {following.dtype}(0)" if is_retyped else "use Reshape or Fill"
-        raise Problem("carry_changed", f"the carry {name} starts as {before}, but its next value is {after}", fix)
-
-
-def _stack_of(value: Value, rounds: Any, inner: set[Value]) -> Value:
-    """A size that only the loop's body can tell is read back from the stack."""
-    stack = Value(value.dtype, None)
-    if value.shape is not None:
-        if len(value.shape) >= limits.RANK:
-            raise limits.exceeded("the rank of a collected value", limits.RANK, "axes")
-        sizes: list[Size | None] = [rounds, *value.shape]
-        stack.shape = tuple(
-            stack.dim(axis) if size is None or not inner.isdisjoint(getattr(size, "sources", ())) else size
-            for axis, size in enumerate(sizes)
-        )
-    return stack

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from graphop._kernels import runtime
+from graphop.base.arrays import take_in
 from graphop.base.dtypes import Array
 from graphop.base.errors import Diagnostic, GraphError, Problem
 from graphop.compiler.assembler import assemble
@@ -12,14 +13,18 @@ from graphop.compiler.late import declared_value
 from graphop.compiler.lowering import Lowering
 from graphop.compiler.nodes import Block, Origin
 from graphop.compiler.passes import Schedule, fold_constants, schedule_block
+from graphop.compiler.seeding import seed_inputs
 from graphop.compiler.seeds import find_reused_seeds
+from graphop.ir.budget import TooLarge
 from graphop.ir.model import Definition
 from graphop.runtime.feeds import Guards
 from graphop.runtime.program import Program
 from graphop.spec.attrs import bind_attrs
+from graphop.spec.built_in import built_in_spec
 from graphop.spec.checking import Check
 from graphop.spec.evaluator import Unknown
 from graphop.spec.inference import Argument
+from graphop.spec.seeds import as_seed
 from graphop.spec.symbols import Value
 
 Signature = tuple[tuple[str | None, int | None], ...]  # Each input's dtype and rank.
@@ -32,6 +37,7 @@ class Draft:
     lowering: Lowering
     inputs: dict[str, Value]
     findings: list[Diagnostic]
+    seeds: Sequence[str] = ()  # The inputs that reach a seed port.
 
     @property
     def signature(self) -> Signature:
@@ -51,7 +57,7 @@ def lower(definition: Definition, environment: Environment, arrays: Mapping[str,
     try:
         outputs = lowering.graph(definition, inputs, Origin(f"graph {spec.name}", "", spec.location))
         lowering.builder.block.results = list(outputs.values())
-    except Problem as problem:
+    except (Problem, TooLarge) as problem:
         findings.append(problem.diagnostic(spec.location))
     except RecursionError:
         message = "the nesting of calls, loops and subgraphs together is past Python's recursion limit"
@@ -63,8 +69,10 @@ def check_graph(definition: Definition, environment: Environment, found: Sequenc
     """Raises a GraphError for what the reader has found, and all that is wrong whatever the inputs."""
     draft = lower(definition, environment)
     builder, spec, findings = draft.lowering.builder, definition.spec, [*found, *draft.findings]
+    draft.seeds = seed_inputs(spec, draft.inputs, builder)
     for name, default in definition.defaults.items():
-        given = {name: Value.of(default.array, default.dtype, default.is_literal)}
+        written = default.array.tolist()
+        given = {name: Value.of(*take_in(as_seed(spec.inputs[name], written) if name in draft.seeds else written))}
         others = {other: Value(None, None) for other in spec.inputs}
         for problem in Check(spec, {}, others | given).problems:
             findings.append(
@@ -77,7 +85,7 @@ def check_graph(definition: Definition, environment: Environment, found: Sequenc
 
 
 def lower_call(
-    site: CallSite, environment: Environment, arrays: Mapping[str, Sequence[Array]]
+    site: CallSite, environment: Environment, arrays: Mapping[str, Sequence[Array]], rounded_to: str | None
 ) -> tuple[Builder, list[Value | None]]:
     """An op call is a plan of one node. Also gives its inputs in line, with None after a dynamic port's tensors."""
     arguments: dict[str, Argument] = {}
@@ -90,10 +98,15 @@ def lower_call(
         inputs += [*values, None] if port.dynamic or not values else values
     builder = Builder(environment, Guards(known), [])
     try:
-        outputs = Lowering(builder, keeps_dead_nodes=False).op(site, arguments)
+        lowering = Lowering(builder, keeps_dead_nodes=False)
+        outputs = lowering.op(site, arguments)
+        if rounded_to:
+            cast, [wide] = built_in_spec("Cast"), outputs.values()
+            assert isinstance(wide, Value)
+            outputs = lowering.op(CallSite(cast, bind_attrs(cast, {"DstT": rounded_to}), site.origin), {"x": wide})
         builder.block.results = [each for each in outputs.values() if isinstance(each, Value)]
-    except Problem as problem:
-        builder.report(problem, site.origin)
+    except (Problem, TooLarge) as problem:
+        builder.findings.append(problem.diagnostic(site.origin.location, str(site.origin)))
     return builder, inputs
 
 
@@ -114,8 +127,8 @@ def check_body(definition: Definition, environment: Environment) -> list[Diagnos
         Lowering(builder, keeps_dead_nodes=False).body(definition, site, check, arguments, 0)
     except Unknown:
         return []
-    except Problem as problem:
-        builder.report(problem, site.origin)
+    except (Problem, TooLarge) as problem:
+        builder.findings.append(problem.diagnostic(site.origin.location, str(site.origin)))
     return builder.findings
 
 

@@ -17,17 +17,16 @@ from graphop.spec.symbols import Scalar, Value
 
 def normalized_seed(builder: Builder, port: Port, seed: Value, origin: Origin) -> Value:
     """As `as_seed`, for a value that may be known only in the run."""
-    if dtypes.KINDS.get(seed.dtype or "") != "int" or seed.shape is None:
+    if not seed.dtype or dtypes.KINDS.get(seed.dtype) != "int":
         return seed
     is_retyped = seed.dtype not in port.dtypes and not set(port.dtypes).isdisjoint(dtypes.SIGNED)
-    if seed.shape and not is_retyped:
+    if seed.shape != () and not is_retyped:
         return seed
-    assert seed.dtype
     if seed.shape not in ((), (2,)):
-        if seed.dtype not in SIGNED_TWINS:
+        if seed.dtype not in dtypes.UNSIGNED:
             return seed
-        signed = Value(SIGNED_TWINS[seed.dtype], seed.shape)
-        builder.add_python(origin, [builder.settle(seed, None, origin)], [signed], _signed_view)
+        signed = Value(SIGNED_TWINS.get(seed.dtype, "int32"), seed.shape)
+        builder.add_python(origin, [builder.settle(seed, None, origin)], [signed], _as_signed)
         builder.sources[signed] = seed
         return signed
     words: list[Scalar] = [seed.element(0), seed.element(1) if seed.shape else 0]
@@ -38,9 +37,7 @@ def normalized_seed(builder: Builder, port: Port, seed: Value, origin: Origin) -
             symbols.apply("-", symbols.apply("%", symbols.apply("+", each, span // 2), span), span // 2)
             for each in words
         ]
-    return Value(
-        dtype if dtype in ("int32", *port.dtypes) or dtype == "int64" else "int32", (2,), None, tuple(words), True
-    )
+    return Value(dtype if dtype in ("int64", "uint64") else "int32", (2,), None, tuple(words), True)
 
 
 def seed_inputs(spec: Spec, inputs: Mapping[str, Value], builder: Builder) -> list[str]:
@@ -66,8 +63,8 @@ def _trace_seeds(block: Block, reached: set[Value]) -> None:
             reached.update(each for port, each in zip(node.ports, node.inputs, strict=False) if each and port == "seed")
 
 
-def _signed_view(array: Array) -> list[Array]:
-    return [array.view(SIGNED_TWINS[dtypes.name_of(array.dtype)])]
+def _as_signed(array: Array) -> list[Array]:
+    return [array.astype(SIGNED_TWINS.get(dtypes.name_of(array.dtype), "int32"))]
 
 
 def derived_seed(

@@ -42,6 +42,7 @@ def missing(port: Port) -> Problem:
 
 
 def _argument(port: Port, given: Any) -> Argument:
+    given = port.default if given is None else given
     if given is None:
         if not port.optional:
             raise missing(port)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from graphop._kernels import Kernel, runtime
 from graphop.base.dtypes import Array
 from graphop.base.errors import Diagnostic, InputError, Problem, SpecError
+from graphop.compiler.arithmetic import computes_floats
 from graphop.compiler.builder import Builder, CallSite
 from graphop.compiler.environment import compiling
 from graphop.compiler.nodes import Origin
@@ -111,7 +112,23 @@ class OpRunner(runtime.Runner):  # type: ignore[misc]
     def _plan(self, arranged: list[Any]) -> tuple[Program, bool]:
         site = self._site
         feeds = Feeds(site.spec, site.attrs, arranged, site.origin, site.default_float)
-        builder, inputs = lower_call(site, self._environment, feeds.arrays)
+        rounded_to = None
+        if (
+            feeds.check.typing.has_free_floats
+            and computes_floats(site.spec)
+            and self._environment.implementation(site.spec)
+        ):
+            # Arithmetic on literals alone is computed in float64, and rounded once.
+            wide = Feeds(site.spec, site.attrs, arranged, site.origin, "float64")
+            if wide.outputs[0].dtype == "float64":
+                rounded_to, feeds = feeds.outputs[0].dtype, wide
+        arrays = {
+            name: [] if each is None else feeds.arrays[name]
+            for name, each in zip(site.spec.inputs, arranged, strict=True)
+        }
+        builder, inputs = lower_call(
+            site._replace(default_float="float64") if rounded_to else site, self._environment, arrays, rounded_to
+        )
         _raise_findings(builder)
         program = build_program(builder, inputs, optimize=self._optimize and len(builder.block.nodes) > 1)
         return program, not feeds.check.typing.depends_on_values
@@ -158,16 +175,21 @@ class GraphRunner(runtime.Runner):  # type: ignore[misc]
         return build_program(draft.lowering.builder, inputs, self.optimize)
 
     def _plan(self, arranged: list[Any]) -> tuple[Program, bool]:
-        spec = replace(self.definition.spec, outputs={})
-        feeds = Feeds(spec, {}, arranged, self.origin, self.definition.default_float)
-        arrays = {name: each[0] if each else None for name, each in feeds.arrays.items()}
+        spec, default_float = replace(self.definition.spec, outputs={}), self.definition.default_float
+        feeds = Feeds(spec, {}, arranged, self.origin, default_float)
+        arrays, is_reusable = _sole_arrays(feeds), not feeds.check.typing.depends_on_values
         signature = tuple((each.dtype.name, each.ndim) for each in arrays.values() if each is not None)
-        is_reusable = not feeds.check.typing.depends_on_values
         if self.spare and self.spare[0] == signature and self.spare[1].accepts(list(arrays.values())):
             return self.spare[1], is_reusable
         with compiling():
             draft = lower(self.definition, self.environment, arrays)
             _raise_findings(draft.lowering.builder)
+            results = {value.dtype or default_float for value in draft.lowering.builder.block.results}
+            if feeds.check.typing.has_free_floats and default_float not in results:
+                # No result has the default dtype, so the caller's floats need not be rounded to it.
+                wide = Feeds(spec, {}, arranged, self.origin, "float64")
+                exact = lower(self.definition, self.environment, _sole_arrays(wide))
+                draft = draft if exact.findings else exact
             return self.program(draft), is_reusable
 
     def _refuse_names(self, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
@@ -181,6 +203,10 @@ def body_findings(spec: Spec, library: KernelSource) -> list[Diagnostic]:
         return check_body(read_body(spec, library), Environment(library, Streams())) if spec.body else []
     except SpecError as error:
         return error.diagnostics
+
+
+def _sole_arrays(feeds: Feeds) -> dict[str, Array | None]:
+    return {name: each[0] if each else None for name, each in feeds.arrays.items()}
 
 
 def _raise_findings(builder: Builder) -> None:

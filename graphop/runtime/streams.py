@@ -36,7 +36,7 @@ class Streams:
         state = self.state(node, attrs)
         digest = hashlib.blake2b(state.astype("<u8").tobytes(), digest_size=16).digest()
         state[1] += np.uint64(1)
-        return np.frombuffer(digest, "<i8").astype(np.int64)
+        return np.array(np.frombuffer(digest, "<u8") >> 1, np.int64)  # NumPy refuses a negative seed.
 
     def reset(self, only_unseeded: bool = False) -> None:
         with self.lock:

@@ -37,9 +37,10 @@ class Check(Evaluator):
         arguments: Mapping[str, Argument],
         specialize: Callable[[Symbol], Any] | None = None,
         default_float: str = "float32",
+        labels: Mapping[str, str] | None = None,
     ) -> None:
         self.spec, self.attrs = spec, attrs
-        self.typing = Typing(spec, attrs, arguments, default_float)
+        self.typing = Typing(spec, attrs, arguments, default_float, labels or {})
         self.problems = list(self.typing.problems)
         self.is_stuck = False  # Whether a check has failed that later ones may rely on.
         self.is_complete = all(dtype for port in self.typing.inputs.values() for dtype in port)

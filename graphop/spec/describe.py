@@ -27,7 +27,7 @@ def written(value: Any) -> str:
 def usage(spec: Spec) -> str:
     """As in `TopKV2(sorted=true)(input, k) -> values, indices`."""
     attrs = (name if attr.required else f"{name}={written(attr.default)}" for name, attr in spec.attrs.items())
-    inputs = (f"{name}=null" if port.optional else name for name, port in spec.inputs.items())
+    inputs = (f"{name}={written(port.default)}" if port.optional else name for name, port in spec.inputs.items())
     return f"{spec.name}({', '.join(attrs)})({', '.join(inputs)}) -> {', '.join(spec.outputs) or 'nothing'}"
 
 
@@ -37,6 +37,8 @@ def summary(spec: Spec) -> str:
 
 
 def port_notes(port: Port | GraphParameter) -> list[str]:
+    if (default := getattr(port, "default", None)) is not None:
+        return [f"default {written(default)}"]
     return ["optional"] * getattr(port, "optional", False) + ["a list"] * port.dynamic
 
 

@@ -50,7 +50,11 @@ _ATTR = Record(
     required=("type",),
     short="type",
 )
-_INPUT = Record(_PORT | {"optional": (FLAG, "Whether a call may leave it out.")}, required=("type",), short="type")
+_INPUT = Record(
+    _PORT | {"optional": (FLAG, "Whether a call may leave it out."), "default": (ANYTHING, "Its value if one does.")},
+    required=("type",),
+    short="type",
+)
 _REQUIREMENT = Record(
     {"check": (EXPRESSION, "What must be true."), "message": (TEXT, "What to tell a caller when it is not.")},
     required=("check",),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphop.base import dtypes
+from graphop.base.arrays import take_in
 from graphop.base.errors import Problem, listing
 from graphop.spec.model import Port, Spec
 from graphop.spec.seeds import is_sampler
@@ -17,6 +18,12 @@ _DEFAULT_ORDER = ("bool", "int32", "int64", "uint64", "float32", "complex64")
 
 def tensors(argument: Argument) -> tuple[Value, ...]:
     return argument if isinstance(argument, tuple) else () if argument is None else (argument,)
+
+
+def with_defaults(spec: Spec, given: Mapping[str, Argument]) -> Mapping[str, Argument]:
+    left_out = (port for port in spec.inputs.values() if port.default is not None and given.get(port.name) is None)
+    defaults = {port.name: Value.of(*take_in(port.default)) for port in left_out}
+    return {**given, **defaults} if defaults else given
 
 
 def literal_default(dtype: str, default_float: str) -> str:
@@ -38,7 +45,7 @@ def check_fits(value: Value, dtype: str) -> None:
         raise Problem("dtype_mismatch", f"{found} cannot be {dtype}", "use Cast to convert one of them")
     if dtypes.KINDS[dtype] == "int" and any(map(is_real, value.elements or ())):
         raise Problem("dtype_mismatch", f"a fraction cannot be {dtype}", "use // to floor, or Cast to a float")
-    if value.constant is not None:
+    if value.constant is not None and not value.may_overflow:
         dtypes.convert(value.constant, dtype)
     for number in known:
         is_wide = not -(2**63) <= number < 2**64  # NumPy would hold it as an object.
@@ -49,12 +56,19 @@ def check_fits(value: Value, dtype: str) -> None:
 
 class Typing:
     def __init__(
-        self, spec: Spec, attrs: Mapping[str, Any], arguments: Mapping[str, Argument], default_float: str
+        self,
+        spec: Spec,
+        attrs: Mapping[str, Any],
+        arguments: Mapping[str, Argument],
+        default_float: str,
+        labels: Mapping[str, str],
     ) -> None:
-        self.spec, self.default_float = spec, default_float
+        """`labels` are what the user calls the inputs, where that is not by their ports."""
+        self.spec, self.attrs, self.default_float, self.labels = spec, attrs, default_float, labels
         self.problems: list[Problem] = []
         self.variables: dict[str, str | None] = {}
         self.setters: dict[str, str] = {}  # What set each variable, for messages.
+        self.has_free_floats = False  # Whether some float took the default dtype for want of any other.
         self.depends_on_values = False  # Whether other literals of the same kinds could get other dtypes.
         self.inputs: dict[str, list[str | None]] = {}  # The dtype that each tensor of each port must have.
 
@@ -70,11 +84,14 @@ class Typing:
         if len(self.variables) < len(spec.types) or spec.attrs:
             self.settle_the_rest()
 
+    def label(self, port: Port) -> str:
+        return self.labels.get(port.name, port.name)
+
     def refuse(self, port: Port, found: str) -> None:
         hint = self.spec.types[port.variable].hint if port.variable in self.spec.types else ""
         allowed = listing(dtype for dtype in port.dtypes if dtype in dtypes.KINDS) or listing(port.dtypes)
-        message = f"{port.name} is {found}, but must be {allowed}"
-        self.problems.append(Problem("dtype_not_allowed", message, hint or "convert it with Cast or astype"))
+        message = f"{self.label(port)} is {found}, but must be {allowed}"
+        self.problems.append(Problem("dtype_not_allowed", message, hint or "convert it with Cast"))
 
     def bind(self, port: Port, value: Value) -> None:
         variable = port.variable
@@ -83,10 +100,10 @@ class Typing:
             if variable:
                 self.variables.setdefault(variable, None)
         elif variable and self.variables.get(variable) is None:
-            self.variables[variable], self.setters[variable] = value.dtype, port.name
+            self.variables[variable], self.setters[variable] = value.dtype, self.label(port)
         elif variable and value.dtype and self.variables[variable] != value.dtype:
-            message = f"{port.name} is {value.dtype}, but {self.setters[variable]} is {self.variables[variable]}"
-            fix = "they must have the same dtype, so convert one with Cast or astype"
+            message = f"{self.label(port)} is {value.dtype}, but {self.setters[variable]} is {self.variables[variable]}"
+            fix = "they must have the same dtype, so convert one with Cast"
             self.problems.append(Problem("dtype_mismatch", message, fix))
 
     def target(self, port: Port, value: Value, given: list[tuple[Port, Value]]) -> str | None:
@@ -108,19 +125,39 @@ class Typing:
             check_fits(value, dtype)
         except Problem as problem:
             reason = f", the dtype of {self.setters[port.variable]}" if port.variable in self.setters else ""
-            self.problems.append(Problem(problem.code, f"{port.name}: {problem.message}{reason}", problem.fix))
+            label = "" if self.labels and value.is_literal else f"{self.label(port)}: "
+            self.problems.append(Problem(problem.code, f"{label}{problem.message}{reason}", problem.fix))
         return dtype
 
+    def reaches_result(self, variable: str | None) -> bool:
+        """Whether an output's dtype may follow the variable. In a graph that is always so."""
+        spec = self.spec
+        followers = {variable, *(name for name, each in spec.types.items() if variable in each.promote)}
+        followers |= {
+            name
+            for name, attr in spec.attrs.items()
+            if attr.type == "dtype" and attr.default in followers and not self.attrs[name]
+        }
+        return spec.is_graph or bool(variable and any(port.variable in followers for port in spec.outputs.values()))
+
     def literal_dtype(self, port: Port, literals: list[Value]) -> str | None:
-        """TensorFlow's default for these literals, or else the first allowed dtype that holds them all."""
+        """The default for these literals, or else the first allowed dtype that holds them all.
+
+        Floats are rounded only if the result will be. Otherwise they keep all the bits that Python gave them.
+        """
         filled = [literal.dtype or "" for literal in literals if 0 not in (literal.shape or ())]
         default = max(filled, key=_DEFAULT_ORDER.index, default="float32")
-        if (preferred := literal_default(default, self.default_float)) in port.dtypes:
-            return preferred
+        if default not in ("float32", "complex64") and default in port.dtypes:
+            return default
+        keeps_bits = filled and "float64" in port.dtypes and not self.reaches_result(port.variable)
+        wanted = "float64" if keeps_bits else self.default_float
+        self.has_free_floats |= wanted != "float64" and "float64" in port.dtypes
+        for preferred in (literal_default(default, wanted), default):
+            if preferred in port.dtypes:
+                return preferred
         candidates = list(self.convertible(port, default) if filled else port.dtypes)
-        if self.default_float != "float32" and self.default_float in candidates:
-            first_float = next(place for place, each in enumerate(candidates) if each in dtypes.FLOATS)
-            candidates.insert(first_float, self.default_float)
+        if wanted != "float32" and wanted in candidates:
+            candidates.insert(next(place for place, each in enumerate(candidates) if each in dtypes.FLOATS), wanted)
         for dtype in candidates:
             try:
                 for literal in literals:

@@ -47,6 +47,7 @@ class Port:
     doc: str = ""
     optional: bool = False
     dynamic: bool = False
+    default: Any = None  # An op's input that has one is optional, and is this literal when it is left out.
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ class Spec:
     doc: str = ""
     version: int = 1
     stateful: bool = False
+    is_graph: bool = False
     types: dict[str, TypeVariable] = field(default_factory=dict)
     inputs: dict[str, Port] = field(default_factory=dict)
     outputs: dict[str, Port] = field(default_factory=dict)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from graphop.base import dtypes
+from graphop.base.arrays import take_in
 from graphop.base.errors import Diagnostic, Location, Problem, listing, rationed_suggestions, suggest
 from graphop.spec import forms
 from graphop.spec.attrs import SCALAR_TYPES, attr_value, dtype_name, is_attr_type, suggest_dtype
@@ -60,7 +61,7 @@ def read_spec(document: Item, findings: list[Diagnostic]) -> Spec | None:
         version=item.get("version", 1),
         stateful=item.get("stateful", False),
         types=reader.types,
-        inputs=reader.each("inputs", reader.port),
+        inputs=reader.each("inputs", reader.input),
         outputs=reader.each("outputs", reader.output),
         attrs=reader.attrs,
         graphs=reader.each("graphs", _graph_parameter),
@@ -262,6 +263,19 @@ class _SpecReader(SignatureReader):
     def local_name(self, name: str, item: Item) -> str:
         self.local_names.define(name, expressions.parse(item))
         return ast.unparse(expressions.parse(item))
+
+    def input(self, name: str, item: Item) -> Port:
+        port, written = self.port(name, item), item.value.get("default")
+        if written is None:
+            return port
+        try:
+            default = expressions.literal(expressions.parse(written))
+            dtype = take_in(default).dtype
+            if port.dynamic or not any(dtypes.is_convertible(dtype, each) for each in port.dtypes):
+                raise Problem("bad_default", f"{default} is not of type {port.type}")
+        except Problem as problem:
+            raise Problem("bad_default", f"the default of {name}: {problem.message}", "", written.location) from None
+        return replace(port, optional=True, default=default)
 
     def output(self, name: str, item: Item) -> Port:
         return self.local_names.expand_port(self.port(name, item))

@@ -87,6 +87,7 @@ class Value:
     constant: Array | None = None
     elements: tuple[Scalar, ...] | None = None  # If it is put together from scalars.
     is_literal: bool = False  # If so, `dtype` is only what it would take by default.
+    may_overflow: bool = False  # Whether it is a computed literal, which becomes inf in a dtype that is too narrow.
 
     @classmethod
     def of(cls, array: Array, dtype: str, is_literal: bool = False) -> "Value":

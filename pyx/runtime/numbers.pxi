@@ -104,13 +104,17 @@ cdef enum Operation:
 OPERATIONS = ["+", "-", "*", "/", "//", "%", "<", "<=", "==", "ceil", "float32"]
 
 
+cdef inline double largest_result(Operation operation, double left, double right) noexcept nogil:
+    return (left + 1) * (right + 1) if operation == MULTIPLY else left + right
+
+
 cdef inline void compute_wholes(Operation operation, Number* result, int128 left, int128 right) noexcept nogil:
     cdef int128 quotient
     if operation == LESS or operation == LESS_EQUAL or operation == EQUAL:
         set_whole(result, (left < right and operation != EQUAL) or (left == right and operation != LESS))
     elif operation == CEILING:
         set_whole(result, left)
-    elif not (is_short(left) and is_short(right)) and (fabs(left) + 1) * (fabs(right) + 1) >= LARGEST:
+    elif not (is_short(left) and is_short(right)) and largest_result(operation, fabs(left), fabs(right)) >= LARGEST:
         result.kind = INVALID
     elif operation == ADD or operation == SUBTRACT:
         set_whole(result, left + right if operation == ADD else left - right)

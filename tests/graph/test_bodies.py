@@ -148,3 +148,18 @@ def test_a_faulty_body_is_found_by_validate_and_by_a_call(tmp_path, body, code):
     with pytest.raises(graphop.GraphopError, match=r"ops\.yaml:4") as caught:
         library.ops.Bad()([1.0])
     assert caught.value.code == code
+
+
+def test_defaults_and_inner_faults_are_the_outer_ops(tmp_path):
+    spec = """
+op: Pick
+inputs: {table: "float32[n]", at: {type: "int32[k]", default: [0, 1]}, scale: {type: float32, default: 2}}
+outputs: {y: "float32[k]"}
+raises: {index_out_of_range: "{found} is past the {n} entries"}
+body: {y: "table[at] * scale"}
+"""
+    library = library_of(tmp_path, spec)
+    assert library.ops.Pick()([1, 2, 3], None).tolist() == [2, 4]
+    assert build("", "y: Pick([1, 2], scale=3)", library=library)()["y"].tolist() == [3, 6]
+    with pytest.raises(graphop.InputError, match="Pick: 5 is past the 3 entries"):
+        library.ops.Pick()([1, 2, 3], [5])

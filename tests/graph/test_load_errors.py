@@ -19,7 +19,7 @@ import graphop
         ("Sum(x, same_seed=1)", "bad_attr", 6, "true or false"),
         ("{op: Sum, inputs: {input: x, keep_dims: true}}", "unknown_input", 11, "put it under `attrs`"),
         ("Sub(x)", "missing_input", 6, "y"),
-        ("x + i", "dtype_mismatch", 6, "y is int32, but x is float32"),
+        ("x + i", "dtype_mismatch", 6, "i is int32, but x is float32"),
         ("1 + i * 0.5", "dtype_mismatch", 10, "Cast"),
         ("i / 2", "dtype_not_allowed", 6, "//"),
         ("i + 2**31", "value_out_of_range", 6, "does not fit int32"),

@@ -26,6 +26,7 @@ class GraphSignature(SignatureReader):
             name=document.value["graph"].text if document.get("graph") else Path(document.location.file).stem,
             location=document.value.get("graph", document).location,
             doc=doc_of(document),
+            is_graph=True,
             version=document.get("version", 1),
             types=self.types,
             inputs=self.each("inputs", self.port),

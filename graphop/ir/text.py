@@ -1,0 +1,82 @@
+"""Writes an expression as a graph file would. Python's own printer places the parentheses."""
+
+import ast
+import math
+from typing import Any
+
+from graphop.ir.model import Call, Conditional, Constant, Expression, Formula, Listed, Name, Pick, Pinned
+from graphop.ir.operators import SYNTAX_OF
+from graphop.spec.model import python_name
+
+_SPELT_ELEMENTS = 6
+
+
+def brief_text(expression: Expression) -> str:
+    """For pictures and messages: without attrs, and with a long constant shown as its type."""
+    return ast.unparse(Printer().tree(expression))
+
+
+def literal_tree(value: Any) -> ast.expr:
+    if isinstance(value, list | tuple):
+        return ast.List(list(map(literal_tree, value)))
+    if value is None or isinstance(value, bool):
+        return ast.Name("null" if value is None else str(value).lower())
+    if isinstance(value, complex):
+        return literal_tree(value.real) if value.real and not value.imag else ast.Constant(value)
+    if isinstance(value, int | float) and (value < 0 or (value == 0 and math.copysign(1, value) < 0)):
+        return ast.UnaryOp(ast.USub(), literal_tree(-value))
+    return ast.Name(str(value)) if isinstance(value, float) and not math.isfinite(value) else ast.Constant(value)
+
+
+class Printer:
+    def constant(self, constant: Constant) -> ast.expr:
+        array = constant.array
+        if 0 < array.size <= _SPELT_ELEMENTS:
+            return literal_tree(array.tolist())
+        return ast.Name(f"{constant.dtype}{list(array.shape)}")
+
+    def keywords(self, call: Call) -> list[ast.keyword]:
+        """Those that are not inputs."""
+        return []
+
+    def tree(self, expression: Expression) -> ast.expr:
+        match expression:
+            case Name(name):
+                return ast.Name(name)
+            case Constant():
+                return self.constant(expression)
+            case Formula(tree):
+                return tree
+            case Listed(elements):
+                return ast.List(list(map(self.tree, elements)))
+            case Pinned(dtype, operand):
+                return ast.Call(ast.Name(dtype) if isinstance(dtype, str) else dtype.tree, [self.tree(operand)], [])
+            case Pick(operand, output):
+                return ast.Attribute(self.tree(operand), output)
+            case Conditional(test, if_true, if_false):
+                return ast.IfExp(self.tree(test), self.tree(if_true), self.tree(if_false))
+            case Call():
+                return self.operation(expression) if expression.operator else self.call(expression)
+        return ast.Name("loop")
+
+    def operation(self, call: Call) -> ast.expr:
+        syntax, (first, *rest) = SYNTAX_OF[call.name], map(self.tree, call.inputs.values())
+        if issubclass(syntax, ast.unaryop):
+            return ast.UnaryOp(syntax(), first)
+        if issubclass(syntax, ast.operator):
+            return ast.BinOp(first, syntax(), rest[0])
+        if issubclass(syntax, ast.cmpop):
+            return ast.Compare(first, [syntax()], rest)
+        if issubclass(syntax, ast.boolop):
+            return ast.BoolOp(syntax(), [first, *rest])
+        return ast.Subscript(first, rest[0])
+
+    def call(self, call: Call) -> ast.expr:
+        """Inputs go by position, up to the first that is left out."""
+        positional, named = list[ast.expr](), list[ast.keyword]()
+        for place, port in enumerate(call.spec.inputs):
+            if port in call.inputs and place == len(positional):
+                positional.append(self.tree(call.inputs[port]))
+            elif port in call.inputs:
+                named.append(ast.keyword(python_name(port), self.tree(call.inputs[port])))
+        return ast.Call(ast.Name(call.name), positional, named + self.keywords(call))
