@@ -1,6 +1,7 @@
 """Elementwise ops, and the broadcasts that they share."""
 
 import numpy as np
+from scipy import special
 
 from benchmarks.case import Op, Work, case, jax, jnp, tf, torch
 
@@ -43,6 +44,16 @@ UFUNCS = {
     "Exp": ("exp", "exp", "Exp", 1, FLOAT),
     "Log": ("log", "log", "Log", 1, FLOAT),
     "Tanh": ("tanh", "tanh", "Tanh", 1, FLOAT),
+    "Log1p": ("log1p", "log1p", None, 1, FLOAT),
+    "Expm1": ("expm1", "expm1", None, 1, FLOAT),
+    "Cos": ("cos", "cos", "Cos", 1, FLOAT),
+    "Tan": ("tan", "tan", "Tan", 1, FLOAT),
+    "Atan2": ("arctan2", "atan2", None, 2, FLOAT),
+    "Square": ("square", "square", None, 1, FLOAT),
+    "Reciprocal": ("reciprocal", "reciprocal", "Reciprocal", 1, FLOAT),
+    "IsNan": ("isnan", "isnan", "IsNaN", 1, FLOAT),
+    "IsInf": ("isinf", "isinf", "IsInf", 1, FLOAT),
+    "IsFinite": ("isfinite", "isfinite", None, 1, FLOAT),
 }
 
 
@@ -70,12 +81,13 @@ def ufunc_work(op: str, *inputs: np.ndarray) -> Work:
         jax=idiom(jnp, name),
         tensorflow=(lambda x: getattr(tf.raw_ops, op)(x=x))
         if len(inputs) == 1
-        else (lambda x, y: getattr(tf.raw_ops, op)(x=x, y=y)),
+        else (lambda x, y: tf.raw_ops.Atan2(y=x, x=y) if op == "Atan2" else getattr(tf.raw_ops, op)(x=x, y=y)),
         onnxruntime=onnx_name and f"z = {onnx_name}({', '.join(feeds)})",
         exps=inputs[0].size if op == "Exp" else 0,
     )
 
 
+@case("cos/float64", SIZE, op="Cos", dtype="float64")
 @case("exp/float64", SIZE, op="Exp", dtype="float64")
 @case("power/float64", SIZE, op="Pow", dtype="float64")
 def ufunc(rng: np.random.Generator, n: int, op: str, dtype: str) -> Work:
@@ -97,33 +109,100 @@ def broadcast(rng: np.random.Generator, rows: int, columns: int, axis: int) -> W
     return ufunc_work("Mul", operand(rng, FLOAT, rows, columns), operand(rng, FLOAT, *shape))
 
 
-@case("sigmoid/float32", SIZE)
-def sigmoid(rng: np.random.Generator, n: int) -> Work:
-    x = rng.standard_normal(n, np.float32)
+# Functions that each library spells its own way. Op: the idioms of NumPy, torch, JAX and TensorFlow, and ONNX's name.
+FUNCTIONS = {
+    "Sigmoid": (
+        lambda x: 1 / (1 + np.exp(-x)),
+        lambda x: torch.sigmoid(x),
+        lambda x: jax.nn.sigmoid(x),
+        lambda x: tf.sigmoid(x),
+        "Sigmoid",
+    ),
+    "Softplus": (
+        lambda x: np.log1p(np.exp(x)),
+        lambda x: torch.nn.functional.softplus(x),
+        lambda x: jax.nn.softplus(x),
+        lambda x: tf.nn.softplus(x),
+        "Softplus",
+    ),
+    "Relu": (lambda x: np.maximum(x, 0), lambda x: x.relu(), lambda x: jax.nn.relu(x), lambda x: tf.nn.relu(x), "Relu"),
+    "Elu": (
+        lambda x: np.where(x < 0, np.expm1(x), x),
+        lambda x: torch.nn.functional.elu(x),
+        lambda x: jax.nn.elu(x),
+        lambda x: tf.nn.elu(x),
+        "Elu",
+    ),
+    "Rsqrt": (lambda x: x**-0.5, lambda x: x.rsqrt(), lambda x: jax.lax.rsqrt(x), lambda x: tf.math.rsqrt(x), None),
+    "Erf": (special.erf, lambda x: x.erf(), lambda x: jax.lax.erf(x), lambda x: tf.math.erf(x), "Erf"),
+    "Erfc": (special.erfc, lambda x: x.erfc(), lambda x: jax.lax.erfc(x), lambda x: tf.math.erfc(x), None),
+    "Lgamma": (special.gammaln, lambda x: x.lgamma(), lambda x: jax.lax.lgamma(x), lambda x: tf.math.lgamma(x), None),
+    "Ndtri": (
+        special.ndtri,
+        lambda x: torch.special.ndtri(x),
+        lambda x: jax.scipy.special.ndtri(x),
+        lambda x: tf.math.ndtri(x),
+        None,
+    ),
+}
+
+
+def function(rng: np.random.Generator, n: int, op: str) -> Work:
+    x = rng.random(n, np.float32) + 1e-9 if op in ("Rsqrt", "Lgamma", "Ndtri") else rng.standard_normal(n, np.float32)
+    *idioms, onnx_name = FUNCTIONS[op]
     return Work(
-        Op("Sigmoid", x),
+        Op(op, x),
         {"x": x},
-        numpy=lambda x: 1 / (1 + np.exp(-x)),
-        torch=lambda x: torch.sigmoid(x),
-        jax=lambda x: jax.nn.sigmoid(x),
-        tensorflow=lambda x: tf.raw_ops.Sigmoid(x=x),
-        onnxruntime="y = Sigmoid(x)",
-        exps=n,
+        numpy=lambda x: idioms[0](x),
+        torch=idioms[1],
+        jax=idioms[2],
+        tensorflow=idioms[3],
+        onnxruntime=onnx_name and f"y = {onnx_name}(x)",
+        exps=n if op in ("Sigmoid", "Softplus", "Elu") else 0,
     )
 
 
-@case("softplus/float32", SIZE)
-def softplus(rng: np.random.Generator, n: int) -> Work:
-    x = rng.standard_normal(n, np.float32)
+for op in FUNCTIONS:
+    case(f"{op.lower()}/float32", SIZE, op=op)(function)
+
+
+@case("squared-difference/centres", (SIZE // 128, 16, 8))
+def squared_difference(rng: np.random.Generator, points: int, centres: int, width: int) -> Work:
+    x, y = operand(rng, FLOAT, points, 1, width), operand(rng, FLOAT, centres, width)
     return Work(
-        Op("Softplus", x),
+        Op("SquaredDifference", x, y),
+        {"x": x, "y": y},
+        numpy=lambda x, y: np.square(x - y),
+        torch=lambda x, y: (x - y).square_(),
+        jax=lambda x, y: jnp.square(x - y),
+        tensorflow=lambda x, y: tf.math.squared_difference(x, y),
+    )
+
+
+@case("clip/float32", SIZE)
+def clip(rng: np.random.Generator, n: int) -> Work:
+    x = operand(rng, FLOAT, n)
+    return Work(
+        Op("ClipByValue", x, np.float32(1), np.float32(3)),
         {"x": x},
-        numpy=lambda x: np.log1p(np.exp(x)),
-        torch=lambda x: torch.nn.functional.softplus(x),
-        jax=lambda x: jax.nn.softplus(x),
-        tensorflow=lambda x: tf.raw_ops.Softplus(features=x),
-        onnxruntime="y = Softplus(x)",
-        exps=n,
+        numpy=lambda x: x.clip(1, 3),
+        torch=lambda x: x.clip(1, 3),
+        jax=lambda x: x.clip(1, 3),
+        tensorflow=lambda x: tf.raw_ops.ClipByValue(t=x, clip_value_min=1.0, clip_value_max=3.0),
+    )
+
+
+@case("bias-add/float32", (SIZE // 200, 200))
+def bias_add(rng: np.random.Generator, rows: int, channels: int) -> Work:
+    x, y = operand(rng, FLOAT, rows, channels), operand(rng, FLOAT, channels)
+    return Work(
+        Op("BiasAdd", x, y),
+        {"x": x, "y": y},
+        numpy=lambda x, y: x + y,
+        torch=lambda x, y: x + y,
+        jax=lambda x, y: x + y,
+        tensorflow=lambda x, y: tf.nn.bias_add(x, y),
+        onnxruntime="z = Add(x, y)",
     )
 
 

@@ -12,7 +12,7 @@ import graphop
 from graphop import ops
 
 WIDE_FLOATS = [np.float32, np.float64]
-FUNCTIONS = ["Exp", "Log", "Sigmoid", "Softplus", "Tanh"]
+FUNCTIONS = ["Exp", "Log", "Sigmoid", "Softplus", "Tanh", "Log1p", "Expm1", "Elu", "Rsqrt", "Cos", "Tan"]
 needs_long_doubles = pytest.mark.skipif(np.finfo(np.longdouble).nmant < 63, reason="no float is wider than float64")
 
 
@@ -80,9 +80,22 @@ def test_pow_shortcuts_give_the_bits_of_the_general_path(dtype, exponent):
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_special_floats(dtype):
     specials = special_floats(dtype)
-    for op in [*FUNCTIONS, "Sqrt", "Floor", "Ceil", "Round", "Sign", "Neg", "Abs"]:
+    exact = ["IsNan", "IsInf", "IsFinite", "Relu", "Sqrt", "Floor", "Ceil", "Round", "Sign", "Neg", "Abs"]
+    for op in [*FUNCTIONS, "Erf", "Erfc", "Ndtri", "Lgamma", *exact]:
         check(op, every_half(dtype) if dtype in HALVES else specials)
-    for op in ["AddV2", "Mul", "RealDiv", "FloorDiv", "FloorMod", "Pow", "Minimum", "Maximum", "Equal", "Less"]:
+    for op in [
+        "AddV2",
+        "Mul",
+        "RealDiv",
+        "FloorDiv",
+        "FloorMod",
+        "Pow",
+        "Atan2",
+        "Minimum",
+        "Maximum",
+        "Equal",
+        "Less",
+    ]:
         check(op, specials[:, None], specials)
 
 

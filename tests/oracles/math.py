@@ -4,6 +4,7 @@ from functools import partial
 
 import ml_dtypes
 import numpy as np
+import scipy.special
 
 from oracles import Rejected, oracle, same_bits
 
@@ -14,7 +15,8 @@ REALS = INTEGERS + FLOATS * 2
 NUMBERS = [*REALS, np.complex64, np.complex128]
 
 # As each spec states it. Pow's is for float64, and halved for the rest.
-ULPS = {"Exp": 1, "Log": 1, "Sigmoid": 3, "Softplus": 2, "Tanh": 3, "Pow": 2}
+ULPS = {"Exp": 1, "Log": 1, "Sigmoid": 3, "Softplus": 2, "Tanh": 3, "Pow": 2, "Log1p": 2, "Expm1": 2, "Elu": 2}
+ULPS |= {"Rsqrt": 2, "Cos": 2, "Tan": 4, "Atan2": 3, "Erf": 2, "Erfc": 10, "Ndtri": 5, "Lgamma": 10}
 
 
 def quietly(function):
@@ -115,6 +117,10 @@ def near(ulps, found, expected, floor=0.0):
     np.testing.assert_allclose(found.astype(np.float64), expected.astype(np.float64), rtol=rtol, atol=atol)
 
 
+def near_in_float64(ulps, floor, found, expected):
+    return near(ulps, found, expected, floor) if found.itemsize == 8 else within_ulps(ulps, found, expected)
+
+
 @quietly
 def same_but_subnormals(found, expected):
     if found.dtype in FLOATS:
@@ -181,6 +187,9 @@ for op, function, dtypes, count in [
     ("Ceil", np.ceil, FLOATS, 1),
     ("Round", np.rint, FLOATS, 1),
     ("Floor", np.floor, FLOATS, 1),
+    ("IsNan", np.isnan, FLOATS, 1),
+    ("IsInf", np.isinf, FLOATS, 1),
+    ("IsFinite", np.isfinite, FLOATS, 1),
     ("Sqrt", np.sqrt, FLOATS, 1),
     ("Equal", np.equal, [bool, *NUMBERS], 2),
     ("NotEqual", np.not_equal, [bool, *NUMBERS], 2),
@@ -210,11 +219,51 @@ for op, function, dtypes, count in [
     ("AddV2", np.add, NUMBERS, 2),
     ("Sub", np.subtract, NUMBERS, 2),
     ("Mul", multiply, NUMBERS, 2),
+    ("Square", lambda x: multiply(x, x), NUMBERS, 1),
     ("Neg", np.negative, NUMBERS, 1),
     ("Abs", np.abs, REALS, 1),
 ]:
-    compare = same_product if op == "Mul" else same_but_subnormals
+    compare = same_product if op in ("Mul", "Square") else same_but_subnormals
     oracle(op, partial(safe_operands, function, dtypes, count), tensorflow=compare)(widened(checked(function)))
+
+
+def squared_difference(x, y):
+    return np.square(x - y)
+
+
+@oracle("SquaredDifference", partial(safe_operands, squared_difference, REALS, 2), tensorflow=same_but_subnormals)
+def squared_difference_in_steps(x, y):
+    return widened(checked(np.square))(widened(checked(np.subtract))(x, y))
+
+
+def biased(rng, size):
+    dtype, data_format = pick(rng, NUMBERS), pick(rng, ["NHWC", "NCHW"])
+    value = values(rng, dtype, (*shapes(rng, size, 1)[0], 1, 1)[: rng.integers(2, 5)] if size > 1 else (size, 1))
+    bias = values(rng, dtype, value.shape[-1:] if data_format == "NHWC" else value.shape[1:2])
+    value, column = without_overflow(np.add, [value, as_column(bias, value, data_format)])
+    return [value, column.ravel()], {"data_format": data_format}
+
+
+def as_column(bias, value, data_format):
+    return bias if data_format == "NHWC" else np.expand_dims(bias, tuple(range(1, value.ndim - 1)))
+
+
+@oracle("BiasAdd", biased, tensorflow=same_but_subnormals)
+def bias_add(value, bias, data_format):
+    return widened(checked(np.add))(value, as_column(bias, value, data_format))
+
+
+@oracle("Relu", partial(operands, REALS, 1), tensorflow=partial(near, 0))
+@widened
+def relu(x):
+    return maximum(x, np.zeros_like(x))
+
+
+@oracle("ClipByValue", partial(operands, REALS, 3), tensorflow=partial(near, 0))
+@widened
+def clip_by_value(x, low, high):
+    return maximum(minimum(x, high), low)
+
 
 # Which of two zeros TensorFlow gives depends on their order and dtype.
 oracle("Minimum", partial(operands, REALS, 2), tensorflow=partial(near, 0))(widened(minimum))
@@ -226,8 +275,44 @@ for op, function in [
     ("Sigmoid", lambda x: np.exp(np.minimum(x, 0)) / (1 + np.exp(-np.abs(x)))),
     ("Softplus", lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))),
     ("Tanh", np.tanh),
+    ("Log1p", np.log1p),
+    ("Expm1", np.expm1),
+    ("Elu", lambda x: np.where(x < 0, np.expm1(x), x)),
+    ("Rsqrt", lambda x: 1 / np.sqrt(x)),
+    ("Cos", np.cos),
+    ("Tan", np.tan),
 ]:
-    oracle(op, partial(operands, FLOATS, 1), partial(within_ulps, ULPS[op]), partial(near, 8))(precisely(function))
+    tensorflow = partial(near, 8, floor=op == "Elu")  # Its Elu subtracts 1 from exp(x), which cancels.
+    oracle(op, partial(operands, FLOATS, 1), partial(within_ulps, ULPS[op]), tensorflow)(precisely(function))
+
+# TensorFlow's is not always correctly rounded.
+oracle("Reciprocal", partial(operands, FLOATS, 1), tensorflow=partial(near, 2))(widened(np.reciprocal))
+
+oracle("Atan2", partial(operands, FLOATS, 2), partial(within_ulps, ULPS["Atan2"]), partial(near, 8))(
+    precisely(np.arctan2)
+)
+
+
+def probabilities(rng, size):
+    (x,), attrs = operands(FLOATS, 1, rng, size)
+    return [np.where(rng.random(x.shape) < 0.7, rng.random(x.shape).astype(x.dtype), x)], attrs
+
+
+def lgamma(x):
+    """SciPy's is wrong at -inf, and overflows for the tiniest numbers."""
+    return np.where(np.isinf(x), np.inf, np.where(np.abs(x) < 1e-300, -np.log(np.abs(x)), scipy.special.gammaln(x)))
+
+
+# No long double has these, and SciPy's float64 is the less exact, so it is also allowed `floor` ulp of 1.
+# test_math_functions.py holds them to their own tolerances, against mpmath.
+for op, function, call, floor in [
+    ("Erf", scipy.special.erf, partial(operands, FLOATS, 1), 0),
+    ("Erfc", scipy.special.erfc, partial(operands, FLOATS, 1), 1),
+    ("Ndtri", scipy.special.ndtri, probabilities, 0),
+    ("Lgamma", lgamma, partial(operands, FLOATS, 1), 100),
+]:
+    compare = partial(near_in_float64, ULPS[op], floor)
+    oracle(op, call, compare, partial(near, 16, floor=floor))(widened(function, np.float64, FLOATS))
 
 
 @quietly

@@ -98,7 +98,7 @@ def widened(op, inputs, attrs, narrow, wide, compute=raw_op):
 # Departures
 
 
-NAN_RANKS_DIFFERENTLY = {"TopKV2", "ArgMax", "Max", "Min", "Sort", "UpperBound"}
+NAN_RANKS_DIFFERENTLY = {"ClipByValue", "TopKV2", "ArgMax", "Max", "Min", "Sort", "UpperBound"}
 NAN_RANKS_DIFFERENTLY |= {"TensorScatterMin", "TensorScatterMax", "UnsortedSegmentMin", "UnsortedSegmentMax"}
 
 
@@ -161,6 +161,17 @@ def shifts_are_not_clamped(op, x, y):
 @adapter("Cast")
 def cast_rounds_once(op, x, DstT):
     return raw_op(op, rounded_to_odd(x) if np.dtype(DstT) in HALVES and x.itemsize >= 4 else x, DstT=DstT)
+
+
+@adapter("Erf")
+def erf_of_huge_numbers(op, x):
+    """TensorFlow gives NaN for those."""
+    return raw_op(op, np.clip(x, -100, 100).astype(x.dtype))
+
+
+@adapter("ClipByValue")
+def bounds_broadcast(op, *inputs):
+    return raw_op(op, *np.broadcast_arrays(*inputs))
 
 
 # Other spellings
