@@ -1,7 +1,7 @@
 op: Cholesky
 doc: >-
   Gives the lower triangular `L` for which `L @ L.T` is the matrix, for each matrix on the last two axes.
-  The arithmetic is that of NumPy's LAPACK, so the last bits depend on the machine.
+  Above 16 rows the arithmetic is that of NumPy's LAPACK, so the last bits depend on the machine.
 types:
   T: [float32, float64]
 inputs:

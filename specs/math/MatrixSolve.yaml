@@ -1,7 +1,8 @@
 op: MatrixSolve
 doc: >-
   Solves `matrix @ y == rhs` for the matrices on the last two axes, and broadcasts the axes before them.
-  The arithmetic is that of NumPy's LAPACK, with partial pivoting, so the last bits depend on the machine.
+  It pivots by rows. Above 16 rows or columns the arithmetic is that of NumPy's LAPACK, so the last
+  bits depend on the machine.
 types:
   T: [float32, float64]
 inputs:

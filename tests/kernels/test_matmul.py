@@ -50,9 +50,10 @@ def test_an_integer_product_is_exact_or_an_error(dtype):
 
 
 @pytest.mark.parametrize("bad", [[[1, 2], [2, 1]], [[0, 0], [0, 1]], [[1, 0], [np.nan, 1]], [[np.inf, 0], [0, 1]]])
-def test_cholesky_names_the_first_matrix_that_has_no_factor(bad):
-    matrices = np.tile(np.eye(2), (900, 3, 1, 1))
-    matrices[700, 1] = matrices[800, 0] = bad
+@pytest.mark.parametrize("n", [2, 17])
+def test_cholesky_names_the_first_matrix_that_has_no_factor(bad, n):
+    matrices = np.tile(np.eye(n), (900, 3, 1, 1))
+    matrices[700, 1, :2, :2] = matrices[800, 0, :2, :2] = bad
     with pytest.raises(InputError, match=r"input\[700, 1\] is not positive definite"):
         ops.Cholesky()(matrices)
 
@@ -65,9 +66,10 @@ def test_a_cholesky_factor_multiplies_back(shape):
     np.testing.assert_allclose(factor @ factor.mT, a @ a.mT, atol=1e-11)
 
 
-def test_solving_broadcasts_and_names_a_singular_matrix():
+@pytest.mark.parametrize("n", [4, 17])
+def test_solving_broadcasts_and_names_a_singular_matrix(n):
     rng = np.random.default_rng(0)
-    matrices, rhs = rng.standard_normal((3, 4, 4)), rng.standard_normal((5, 1, 4, 2))
+    matrices, rhs = rng.standard_normal((3, n, n)), rng.standard_normal((5, 1, n, 2))
     np.testing.assert_allclose(matrices @ ops.MatrixSolve()(matrices, rhs), np.repeat(rhs, 3, 1))
     matrices[2, 1] = 0
     with pytest.raises(InputError, match=r"matrix\[2\] is singular"):

@@ -72,13 +72,37 @@ def close(found, expected):
     )
 
 
-# NumPy's own loops, without np.linalg's widening to float64: no other model fails on just the same matrices.
-# tests/kernels/test_matmul.py multiplies the results back.
+# Large matrices go to NumPy's own loops, without np.linalg's widening: no other model fails on just the same ones.
+SMALL_SIDE = 16
+
+
+def small_cholesky(matrix):
+    a = matrix.astype(np.float64)
+    for j in range(a.shape[-1]):
+        root = np.sqrt(np.where(a[..., j, j] > 0, a[..., j, j], np.nan))
+        a[..., j:, j] /= root[..., None]
+        a[..., j, j] = root
+        a[..., j + 1 :, j + 1 :] -= a[..., j + 1 :, j, None] * a[..., None, j + 1 :, j]
+    return np.tril(a).astype(matrix.dtype)
+
+
+def small_solve(matrix, rhs):
+    batch, n = np.broadcast_shapes(matrix.shape[:-2], rhs.shape[:-2]), matrix.shape[-1]
+    a = np.concatenate([np.broadcast_to(x, batch + x.shape[-2:]) for x in (matrix, rhs)], -1, dtype=np.float64)
+    for j in range(n):
+        pivot, row = j + np.argmax(abs(a[..., j:, j]), -1)[..., None, None], a[..., [j], :]
+        a[..., [j], :] = np.take_along_axis(a, pivot, -2)
+        np.put_along_axis(a, pivot, row, -2)
+        a[..., j + 1 :, j + 1 :] -= a[..., j + 1 :, [j]] / a[..., j, j, None, None] * a[..., [j], j + 1 :]
+    for j in reversed(range(n)):
+        a[..., j, n:] /= a[..., j, j, None]
+        a[..., :j, n:] -= a[..., :j, [j]] * a[..., [j], n:]
+    return a[..., n:].astype(matrix.dtype)
 
 
 @oracle("Cholesky", lambda rng, size: ([well_conditioned(rng, size)], {}), tensorflow=close)
 def cholesky(matrix):
-    factor = _umath_linalg.cholesky_lo(matrix)
+    factor = (small_cholesky if matrix.shape[-1] <= SMALL_SIDE else _umath_linalg.cholesky_lo)(matrix)
     if not np.isfinite(factor).all():
         raise Rejected("not_positive_definite")
     return factor
@@ -96,7 +120,8 @@ def is_finite(matrices):
 
 @oracle("MatrixSolve", solve_call, tensorflow=close)
 def solve(matrix, rhs, adjoint=False):
-    solution = _umath_linalg.solve(matrix.mT if adjoint else matrix, rhs)
+    method = small_solve if max(rhs.shape[-2:]) <= SMALL_SIDE else _umath_linalg.solve
+    solution = method(matrix.mT if adjoint else matrix, rhs)
     if (is_finite(matrix) & is_finite(rhs) & ~is_finite(solution)).any():
         raise Rejected("singular_matrix")
     return solution

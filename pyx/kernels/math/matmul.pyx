@@ -6,6 +6,7 @@ from libc.math cimport isfinite
 from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t, int64_t, uint16_t
 
 from numerics.halves cimport is_half, round_to_halves, widen_halves
+from numerics.small_matrices cimport SMALL_SIDE, SmallMatrix, eliminate, factor_cholesky
 from abi.kernel cimport (
     DTYPE_COUNT, FLOAT32, FLOAT64, INT32, INT64, Call, Tensor, attr, fail, integer_at, kernel, parallel_for, scratch
 )
@@ -124,19 +125,18 @@ cdef bint add_operand(Batch* batch, int place, const Tensor* x, bint is_transpos
     return batch.operands[place] != NULL or not is_half(x.dtype)
 
 
-cdef void run_batch(Call* call, const UfuncLoop* loops, Check check, const bint* transposes) noexcept nogil:
+cdef void run_batch(Call* call, UfuncLoop loop, Check check, const bint* transposes, bint is_product) noexcept nogil:
     """For an op whose first input is [rows, terms], once transposed, and whose output is [rows, columns]."""
     cdef const Tensor* a = call.inputs[0]
     cdef const Tensor* y = call.outputs[0]
     cdef int64_t rows = y.shape[y.rank - 2], terms = a.shape[a.rank - 1 - transposes[0]], columns = y.shape[y.rank - 1]
-    cdef double work = <double>rows * terms * (columns if loops == MATMUL else max(rows, columns))
+    cdef double work = <double>rows * terms * (columns if is_product else max(rows, columns))
     cdef Batch batch
     cdef int i
     if y.size == 0:
         return
-    batch.call, batch.check, batch.is_regular = call, check, True
-    batch.loop = loops[<int>(FLOAT32 if is_half(y.dtype) else y.dtype)]
-    batch.sizes[:] = [y.size // matrix_size(y), rows, terms if loops == MATMUL else columns, columns]
+    batch.call, batch.loop, batch.check, batch.is_regular = call, loop, check, True
+    batch.sizes[:] = [y.size // matrix_size(y), rows, terms if is_product else columns, columns]
     for i in range(call.input_count):
         if not add_operand(&batch, i, call.inputs[i], transposes[i]):
             return
@@ -193,7 +193,7 @@ cdef void matmul(Call* call) noexcept nogil:
         bound = magnitude_bound(a) * magnitude_bound(call.inputs[1]) * a.shape[a.rank - 1 - transposes[0]]
         if bound > (INT32_MAX if a.dtype == INT32 else INT64_MAX // 2):  # Halved, for the bound's own rounding.
             check = check_overflow
-    run_batch(call, MATMUL, check, transposes)
+    run_batch(call, MATMUL[<int>(FLOAT32 if is_half(a.dtype) else a.dtype)], check, transposes, True)
 
 
 cdef bint is_finite(const Tensor* x, int64_t start, int64_t count, int64_t step) noexcept nogil:
@@ -211,9 +211,56 @@ cdef void check_definite(const Batch* batch, int64_t matrix, const int64_t* plac
         fail(batch.call, "not_positive_definite", 0, matrix, y.rank - 2)
 
 
+cdef inline void load(
+    SmallMatrix* a, int first, int rows, int columns, const char* source, const cnp.npy_intp* steps, int itemsize
+) noexcept nogil:
+    cdef const char* item
+    cdef int i, j
+    for i in range(rows):
+        for j in range(columns):
+            item = source + i * steps[0] + j * steps[1]
+            a.at[i][first + j] = (<const float*>item)[0] if itemsize == 4 else (<const double*>item)[0]
+
+
+cdef inline void store(const SmallMatrix* a, int first, int rows, int columns, char* out, int itemsize) noexcept nogil:
+    cdef int i, j
+    for i in range(rows):
+        for j in range(columns):
+            if itemsize == 4:
+                (<float*>out)[i * columns + j] = a.at[i][first + j]
+            else:
+                (<double*>out)[i * columns + j] = a.at[i][first + j]
+
+
+cdef void small_cholesky(char** data, const cnp.npy_intp* sizes, const cnp.npy_intp* steps, void* _) noexcept nogil:
+    cdef SmallMatrix a
+    cdef int n = sizes[1], itemsize = steps[5]
+    cdef int64_t matrix
+    for matrix in range(sizes[0]):
+        load(&a, 0, n, n, data[0] + matrix * steps[0], steps + 2, itemsize)
+        factor_cholesky(&a, n)
+        store(&a, 0, n, n, data[1] + matrix * steps[1], itemsize)
+
+
+cdef void small_solve(char** data, const cnp.npy_intp* sizes, const cnp.npy_intp* steps, void* _) noexcept nogil:
+    cdef SmallMatrix a
+    cdef int n = sizes[1], columns = sizes[2], itemsize = steps[8]
+    cdef int64_t matrix
+    for matrix in range(sizes[0]):
+        load(&a, 0, n, n, data[0] + matrix * steps[0], steps + 3, itemsize)
+        load(&a, n, n, columns, data[1] + matrix * steps[1], steps + 5, itemsize)
+        eliminate(&a, n, n + columns)
+        store(&a, n, n, columns, data[2] + matrix * steps[2], itemsize)
+
+
+cdef inline UfuncLoop choose_loop(const Tensor* y, Inner small, const UfuncLoop* large) noexcept nogil:
+    cdef int64_t side = max(y.shape[y.rank - 2], y.shape[y.rank - 1])
+    return UfuncLoop(small, NULL) if side <= SMALL_SIDE else large[<int>y.dtype]
+
+
 cdef void cholesky(Call* call) noexcept nogil:
     cdef bint transposes = False
-    run_batch(call, CHOLESKY, check_definite, &transposes)
+    run_batch(call, choose_loop(call.outputs[0], small_cholesky, CHOLESKY), check_definite, &transposes, False)
 
 
 cdef void check_invertible(const Batch* batch, int64_t matrix, const int64_t* places) noexcept nogil:
@@ -231,7 +278,7 @@ cdef void check_invertible(const Batch* batch, int64_t matrix, const int64_t* pl
 
 cdef void solve(Call* call) noexcept nogil:
     cdef bint[2] transposes = [attr(call, "adjoint", False), False]
-    run_batch(call, SOLVE, check_invertible, transposes)
+    run_batch(call, choose_loop(call.outputs[0], small_solve, SOLVE), check_invertible, transposes, False)
 
 
 cnp.import_array()
