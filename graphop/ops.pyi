@@ -101,8 +101,8 @@ class Ceil(Op):
     def __call__(self, x: ArrayLike) -> _Array: ...
 
 class Cholesky(Op):
-    """Gives the lower triangular `L` for which `L @ L.T` is the matrix, for each matrix on the last two axes. The
-    arithmetic is that of NumPy's LAPACK, so the last bits depend on the machine."""
+    """Gives the lower triangular `L` for which `L @ L.T` is the matrix, for each matrix on the last two axes. Above 16
+    rows the arithmetic is that of NumPy's LAPACK, so the last bits depend on the machine."""
 
     def __init__(self) -> None: ...
     def __call__(self, input: ArrayLike) -> _Array: ...
@@ -348,8 +348,9 @@ class MatMul(Op):
     def __call__(self, a: ArrayLike, b: ArrayLike) -> _Array: ...
 
 class MatrixSolve(Op):
-    """Solves `matrix @ y == rhs` for the matrices on the last two axes, and broadcasts the axes before them. The
-    arithmetic is that of NumPy's LAPACK, with partial pivoting, so the last bits depend on the machine."""
+    """Solves `matrix @ y == rhs` for the matrices on the last two axes, and broadcasts the axes before them. It pivots
+    by rows. Above 16 rows or columns the arithmetic is that of NumPy's LAPACK, so the last bits depend on the
+    machine."""
 
     def __init__(self, *, adjoint: bool = False) -> None: ...
     def __call__(self, matrix: ArrayLike, rhs: ArrayLike) -> _Array: ...
@@ -619,6 +620,12 @@ class SparseToDense(Op):
         default_value: ArrayLike | None = None,
     ) -> _Array: ...
 
+class Split(Op):
+    """Cuts a tensor into equal parts along an axis."""
+
+    def __init__(self, *, num_split: int) -> None: ...
+    def __call__(self, axis: ArrayLike, value: ArrayLike) -> list[_Array]: ...
+
 class Sqrt(Op):
     """Takes the square root, correctly rounded."""
 
@@ -857,6 +864,12 @@ class Transpose(Op):
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike, perm: ArrayLike) -> _Array: ...
+
+class Unpack(Op):
+    """Gives the slices of a tensor along an axis, each without that axis."""
+
+    def __init__(self, *, num: int, axis: int = 0) -> None: ...
+    def __call__(self, value: ArrayLike) -> list[_Array]: ...
 
 class UnsortedSegmentMax(Op):
     """Takes the maximum of the slices in each segment. It starts from the dtype's lowest finite value, which an empty

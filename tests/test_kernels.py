@@ -13,7 +13,7 @@ OPS = list(graphop.Library().specs)
 
 
 def outputs(results):
-    return results if isinstance(results, tuple) else (results,)
+    return results if isinstance(results, tuple | list) else (results,)
 
 
 def test_every_op_has_an_oracle():

@@ -128,6 +128,32 @@ def pack(rng: np.random.Generator, n: int, axis: int) -> Work:
     )
 
 
+@case("unpack/columns", (10**6, 3))
+def unpack(rng: np.random.Generator, *shape: int) -> Work:
+    x = rng.random(shape, np.float32)
+    return Work(
+        Op("Unpack", x, num=shape[1], axis=1),
+        {"x": x},
+        numpy=lambda x: [column.copy() for column in x.T],
+        torch=lambda x: torch.unbind_copy(x, 1),
+        jax=lambda x: jnp.unstack(x, axis=1),
+        tensorflow=lambda x: tf.unstack(x, axis=1),
+    )
+
+
+@case("split/columns", (30_000, 50))
+def split(rng: np.random.Generator, rows: int, half: int) -> Work:
+    x = rng.random((rows, 2 * half), np.float32)
+    return Work(
+        Op("Split", 1, x, num_split=2),
+        {"x": x},
+        numpy=lambda x: [part.copy() for part in np.split(x, 2, 1)],
+        torch=lambda x: torch.split_copy(x, half, 1),
+        jax=lambda x: jnp.split(x, 2, 1),
+        tensorflow=lambda x: tf.split(x, 2, 1),
+    )
+
+
 @case("tile/matrix", (500, 500))
 @case("tile/narrow", (10**5, 3))
 def tile(rng: np.random.Generator, *shape: int) -> Work:

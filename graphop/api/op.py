@@ -15,6 +15,7 @@ from graphop.runtime.streams import Streams
 from graphop.spec.attrs import bind_attrs
 from graphop.spec.describe import docstring
 from graphop.spec.model import Spec, python_name
+from graphop.spec.results import by_output
 
 _NO_STATE = Streams()
 
@@ -58,7 +59,8 @@ class Op(OpRunner):
             planned_for = self.attrs | {"seed": 0, "seed2": 0} if spec.stateful else self.attrs
             routes = _shared_routes(self._library, spec, repr(planned_for), kernel is not None)
         site = CallSite(spec, self.attrs, self._origin)
-        super().__init__(Environment(self._library, streams), site, self._convention, self._results, routes)
+        package = tuple if isinstance(self, _ListOp) else self._results
+        super().__init__(Environment(self._library, streams), site, self._convention, package, routes)
 
     def reset(self) -> None:
         """Rewinds a stateful op to the start of its stream."""
@@ -76,11 +78,14 @@ class Op(OpRunner):
 
 
 class _ListOp(Op):
-    """An op with a dynamic output. A program has a fixed number of results, so its one step is called directly."""
+    """An op with a dynamic output. A program has a fixed number of results, so a Python kernel is called directly."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        with self._environment.streams.lock if self.spec.stateful else nullcontext():
-            results = self._environment.call_python(self._site, self._arrange(args, kwargs))
+        if isinstance(self._library.kernel_for(self.spec), Kernel):
+            results = by_output(self.spec, self.attrs, super().__call__(*args, **kwargs))
+        else:
+            with self._environment.streams.lock if self.spec.stateful else nullcontext():
+                results = self._environment.call_python(self._site, self._arrange(args, kwargs))
         return results[0] if len(results) == 1 else self._results(*results)
 
 

@@ -20,7 +20,7 @@ from graphop.spec import symbols
 from graphop.spec.checking import Check, fill_in
 from graphop.spec.evaluator import UNKNOWN
 from graphop.spec.inference import Argument, check_fits, literal_default, tensors
-from graphop.spec.model import Spec
+from graphop.spec.model import Port, Spec
 from graphop.spec.names import dimension_names, run_names
 from graphop.spec.symbols import Scalar, Size, Symbol, Value
 
@@ -44,10 +44,19 @@ def exact_dtype(literals: Sequence[Value]) -> str:
 
 
 class TensorList(NamedTuple):
-    """A dynamic input, or the list that a Python kernel returns, whose length only the run can tell."""
+    """A dynamic input or output. It has no `tensors` if only the run can tell its length, as of a Python kernel's."""
 
     pick: Callable[[int], Value]
     tensors: tuple[Value, ...] | None = None
+
+    @classmethod
+    def of(cls, name: str, items: Sequence[Value]) -> "TensorList":
+        def pick(index: int) -> Value:
+            if not -len(items) <= index < len(items):
+                raise Problem("index_out_of_range", f"{name} has {len(items)} tensors, so none at {index}")
+            return items[index]
+
+        return cls(pick, tuple(items))
 
 
 Outputs = dict[str, Value | TensorList]
@@ -205,11 +214,16 @@ class Builder:
     def kernel_call(
         self, site: CallSite, kernel: Kernel, check: Check, arguments: dict[str, Argument], outputs: dict[str, Value]
     ) -> Outputs:
-        spec, placed, values = site.spec, _in_line(site.spec, arguments), list(outputs.values())
+        spec, placed = site.spec, _in_line(site.spec, arguments)
         if (elements := check.known_elements()) is not None:
             self.add(Node(site.origin, conditions=check.conditions))
             [(name, value)] = outputs.items()
             return {name: self.settle(Value("int64", value.shape, None, elements, True), value.dtype, site.origin)}
+        values, results = list[Value](), Outputs(outputs)
+        for name, port in spec.outputs.items():
+            items = [check.output(port) for _ in self.positions(site, port)] if port.count else [outputs[name]]
+            values += items
+            results[name] = TensorList.of(name, items) if port.count else outputs[name]
         raises, names = self.wording(site, check, placed)
         node = KernelNode(
             site.origin,
@@ -225,11 +239,17 @@ class Builder:
             names=names,
             stream=self.environment.stream(site) if spec.stateful else None,
         )
-        self.add(node)
+        self.add(node if values else Node(site.origin, conditions=check.conditions))
         for value in values:
             sizes = enumerate(value.shape or ())
             value.shape = tuple(value.dim(axis) if _is_deep(size) else size for axis, size in sizes)
-        return dict(outputs)
+        return results
+
+    def positions(self, site: CallSite, port: Port) -> range:
+        """Of the tensors of an output that has a `count`."""
+        count = max(site.attrs[port.count or ""] or 0, 0)
+        self.count(count, site.origin)
+        return range(count)
 
     def wording(
         self, site: CallSite, check: Check, placed: list[tuple[str, Value | None]]
@@ -260,10 +280,13 @@ class Builder:
         placed = _in_line(spec, arguments)
         inputs, ports = [value for _, value in placed], [name for name, _ in placed]
         self.add(PythonNode(call.origin, inputs, values, spec=spec, attrs=site.attrs, ports=ports, function=call))
-        return {
-            name: TensorList(partial(pick, name)) if port.dynamic else pick(name, None)
-            for name, port in spec.outputs.items()
-        }
+        results = Outputs()
+        for name, port in spec.outputs.items():
+            if port.count:
+                results[name] = TensorList.of(name, [pick(name, index) for index in self.positions(site, port)])
+            else:
+                results[name] = TensorList(partial(pick, name)) if port.dynamic else pick(name, None)
+        return results
 
     def enter(self, spec: Spec, given: Mapping[str, Argument], origin: Origin) -> tuple[Check, dict[str, Any]]:
         """Checks a graph's arguments. Gives the check, and the inputs and dimensions that the graph's nodes see."""

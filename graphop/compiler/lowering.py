@@ -40,7 +40,7 @@ from graphop.spec.attrs import bind_attrs, dtype_name
 from graphop.spec.built_in import built_in_spec
 from graphop.spec.checking import Check, unbound
 from graphop.spec.evaluator import UNKNOWN, Condition, Unknown
-from graphop.spec.inference import Argument, with_defaults
+from graphop.spec.inference import Argument, tensors, with_defaults
 from graphop.spec.model import Port
 from graphop.spec.names import dimension_names
 from graphop.spec.seeds import takes_seed
@@ -101,7 +101,9 @@ class Lowering:
         builder, spec, around = self.builder, site.spec, self.builder.default_float
         block, node_count, finding_count = builder.block, len(builder.block.nodes), len(builder.findings)
         dimensions = {name: check.names.get(name) for port in spec.inputs.values() for name in dimension_names(port)}
-        lists = {name: _tensor_list(name, arguments[name]) for name, port in spec.inputs.items() if port.dynamic}
+        lists = {
+            name: TensorList.of(name, tensors(arguments[name])) for name, port in spec.inputs.items() if port.dynamic
+        }
         builder.add(Node(site.origin, conditions=list(check.conditions)))
         check.conditions.clear()
         ports = {each: name for name, each in arguments.items() if isinstance(each, Value)}
@@ -347,8 +349,8 @@ class Lowering:
             return None
         if not port.dynamic:
             return self.only_tensor(result, expression, context)
-        if isinstance(result, TensorList) and result.tensors is not None:
-            return result.tensors
+        if isinstance(items := _sole(result), TensorList) and items.tensors is not None:
+            return items.tensors
         raise Problem("bad_expression", "a dynamic input takes a list of tensors", "write them out, as in [a, b]")
 
     def listed(self, listed: Listed, context: Context) -> Value:
@@ -432,17 +434,6 @@ class Lowering:
             context = context._replace(names=ChainMap(dict(zip(loop.carry, body.results, strict=False)), context.names))
             place = context.origin("loop", loop.until.location)
             body.results.append(builder.scalar(self.part("until", loop.until, context), "bool", "until", place))
-
-
-def _tensor_list(name: str, argument: Argument) -> TensorList:
-    items = argument if isinstance(argument, tuple) else ()
-
-    def pick(index: int) -> Value:
-        if not -len(items) <= index < len(items):
-            raise Problem("index_out_of_range", f"{name} has {len(items)} tensors, so none at {index}")
-        return items[index]
-
-    return TensorList(pick, items)
 
 
 def _labels(call: Call) -> dict[str, str]:

@@ -104,7 +104,8 @@ def lower_call(
             cast, [wide] = built_in_spec("Cast"), outputs.values()
             assert isinstance(wide, Value)
             outputs = lowering.op(CallSite(cast, bind_attrs(cast, {"DstT": rounded_to}), site.origin), {"x": wide})
-        builder.block.results = [each for each in outputs.values() if isinstance(each, Value)]
+        groups = [(each,) if isinstance(each, Value) else each.tensors or () for each in outputs.values()]
+        builder.block.results = [each for group in groups for each in group]
     except (Problem, TooLarge) as problem:
         builder.findings.append(problem.diagnostic(site.origin.location, str(site.origin)))
     return builder, inputs

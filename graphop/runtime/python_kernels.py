@@ -99,6 +99,10 @@ def call_python_kernel(kernel: PythonKernel, feeds: Feeds, origin: Origin, next_
 def _checked_output(feeds: Feeds, port: Port, returned: Any) -> Array | list[Array]:
     if port.dynamic and not isinstance(returned, tuple | list):
         raise Problem("", f"{port.name} must be a list of arrays")
+    if port.count and len(returned) != feeds.check.attrs[port.count]:
+        raise Problem(
+            "", f"{port.name} has {len(returned)} arrays, but {port.count} is {feeds.check.attrs[port.count]}"
+        )
     arrays = []
     for each in returned if port.dynamic else [returned]:
         array, dtype, is_literal = take_in(each)

@@ -21,6 +21,7 @@ from graphop.runtime.program import FusedFailure, Program
 from graphop.runtime.python_kernels import PythonKernel, call_python_kernel
 from graphop.runtime.streams import Streams
 from graphop.spec.model import Spec, python_name
+from graphop.spec.results import by_output
 from graphop.spec.seeds import as_seed, takes_seed
 
 
@@ -74,8 +75,7 @@ class _DeferredCall:
             if self.environment.implementation(self.site.spec) is None:
                 return self.environment.call_python(self.site, inputs)
             self.runner = OpRunner(self.environment, self.site, Convention.of(self.site.spec), tuple, [])
-        results: Sequence[Any] = self.runner(*inputs)
-        return results
+        return by_output(self.site.spec, self.site.attrs, self.runner(*inputs))
 
 
 class Convention(NamedTuple):

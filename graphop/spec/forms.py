@@ -30,6 +30,9 @@ _TOLERANCE = Leaf("a number from 0", lambda value: NUMBER.accepts(value) and val
 _TOLERANCES = Record(
     {name: (_TOLERANCE, f"For {name} results.") for name in (*dtypes.FLOATS, *dtypes.COMPLEX, "other")}, short="other"
 )
+_OUTPUT = Record(
+    _PORT | {"count": (TEXT, "The int attr that gives the length of this list.")}, required=("type",), short="type"
+)
 _TYPE_VARIABLE = Record(
     {
         "dtypes": (ListOf(TEXT), "The dtypes and families that it may stand for."),
@@ -95,7 +98,7 @@ SPEC = Record(
         "inputs": (Named(_INPUT, most=SIGNATURE_ENTRIES), "Input ports, in order."),
         "attrs": (Named(_ATTR, most=SIGNATURE_ENTRIES), "Settings that are fixed before a call."),
         "let": (Named(EXPRESSION, most=SIGNATURE_ENTRIES), "Local names, for the outputs, conditions and traits."),
-        "outputs": (Named(Record(_PORT, required=("type",), short="type")), "Output ports, in order."),
+        "outputs": (Named(_OUTPUT), "Output ports, in order."),
         "graphs": (Named(Record({"doc": DOC, "dynamic": _DYNAMIC}, short="doc")), "Subgraph parameters."),
         "require": (Named(_REQUIREMENT), "Conditions that are checked before the kernel runs."),
         "raises": (Named(PROSE), "Faults that only the kernel can see."),

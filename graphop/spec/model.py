@@ -48,6 +48,7 @@ class Port:
     optional: bool = False
     dynamic: bool = False
     default: Any = None  # An op's input that has one is optional, and is this literal when it is left out.
+    count: str | None = None  # The int attr that gives a dynamic output's length, if one does.
 
 
 @dataclass(frozen=True)

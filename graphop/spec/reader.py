@@ -278,7 +278,13 @@ class _SpecReader(SignatureReader):
         return replace(port, optional=True, default=default)
 
     def output(self, name: str, item: Item) -> Port:
-        return self.local_names.expand_port(self.port(name, item))
+        port, count = self.local_names.expand_port(self.port(name, item)), item.get("count")
+        if count is None:
+            return port
+        if not (port.dynamic and count in self.attrs and self.attrs[count].type == "int"):
+            fix = "name an int attr, and add `dynamic: true`"
+            raise Problem("bad_type", f"{count} cannot count the tensors of {name}", fix, item.value["count"].location)
+        return replace(port, count=count)
 
     def requirement(self, name: str, item: Item) -> Requirement:
         check = item.value["check"]

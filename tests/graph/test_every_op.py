@@ -29,7 +29,7 @@ def outcome(call):
         assert error.code != "bad_expression", error
 
 
-@pytest.mark.parametrize("name", [name for name in ORACLES if name not in ("ConcatV2", "Pack")])
+@pytest.mark.parametrize("name", [name for name in ORACLES if name not in ("ConcatV2", "Pack", "Split", "Unpack")])
 def test_a_graph_of_one_op(name):
     spec, rng = getattr(ops, name).spec, np.random.default_rng(zlib.crc32(name.encode()))
 

@@ -78,6 +78,25 @@ def test_sizes_stay_symbolic_through_a_slice():
         )
 
 
+@pytest.mark.parametrize("declared", ["[n, 2]", "[...]"])
+def test_a_counted_list_is_picked_from_or_passed_on(declared):
+    nodes = "parts: Unpack(x, num=2, axis=1)\nagain: Pack(parts)\ny: ConcatV2(Split(1, again, num_split=3), 0)"
+    x = np.arange(6, dtype=np.int32).reshape(3, 2)
+    found = build(f"x: int32{declared}", f"{nodes}\nlast: parts[-1]", "y, last")(x)
+    assert (found["y"].ravel().tolist(), found["last"].tolist()) == ([0, 1, 2, 3, 4, 5], [1, 3, 5])
+    with pytest.raises(graphop.GraphError, match="has 2 tensors, so none at 2"):
+        build(f"x: int32{declared}", "y: Unpack(x, num=2, axis=1)[2]")
+
+
+def test_a_split_whose_axis_only_the_run_knows():
+    graph = build("x: int32[2, 2]\nk: int32", "y: Split(Abs(k), x, num_split=2)[1]")
+    assert [graph([[1, 2], [3, 4]], k)["y"].tolist() for k in (0, -1)] == [[[3, 4]], [[2], [4]]]
+
+
+def test_nothing_unpacks_to_an_empty_list():
+    assert ops.Unpack(num=0)(np.zeros((0, 3))) == []
+
+
 def test_runs_of_every_short_length_are_sliced_and_joined():
     x = np.random.default_rng(0).integers(256, size=(9, 80), dtype=np.uint8)
     for cut in range(81):
@@ -132,3 +151,13 @@ def test_an_integer_range_is_exact_at_the_ends_of_its_dtype():
 def test_bad_calls_are_refused(op, arguments):
     with pytest.raises(graphop.InputError):
         getattr(ops, op)()(*arguments)
+
+
+def test_a_python_kernel_is_held_to_its_count(tmp_path):
+    spec = "{op: Twice, inputs: {x: int32}, attrs: {n: int}, outputs: {y: {type: int32, dynamic: true, count: n}}}"
+    (tmp_path / "Twice.yaml").write_text(spec)
+    library = graphop.Library(tmp_path)
+    library.kernel("Twice")(lambda x, *, n: [x, x])
+    assert build("x: int32", "y: Pack(Twice(x, n=2))", library=library)(7)["y"].tolist() == [7, 7]
+    with pytest.raises(graphop.SpecError, match="y has 2 arrays, but n is 3"):
+        library.ops.Twice(n=3)(7)

@@ -208,6 +208,29 @@ def pack_call(rng, size):
 oracle("Pack", pack_call)(np.stack)
 
 
+def unpack_call(rng, size):
+    [parts], attrs = pack_call(rng, size)
+    return [np.stack(parts, **attrs)], attrs | {"num": len(parts)}
+
+
+@oracle("Unpack", unpack_call)
+def unpack(value, num, axis=0):
+    return tuple(np.moveaxis(value, axis, 0))
+
+
+def split_call(rng, size):
+    count = int(rng.integers(1, 6))
+    shape = list(random_shape(rng, -(-size // count), least_rank=1))
+    axis = either_sign(rng, rng.integers(len(shape)), len(shape))
+    shape[axis] *= count
+    return [indices(rng, axis), random_tensor(rng, shape)], {"num_split": count}
+
+
+@oracle("Split", split_call)
+def split(axis, value, num_split):
+    return tuple(np.split(value, num_split, int(axis)))
+
+
 def tile_call(rng, size):
     shape = random_shape(rng, size)
     sizes = [rng.choice([n, 1, round(n ** rng.random())]) for n in shape]

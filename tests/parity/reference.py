@@ -67,7 +67,7 @@ def raw_op(op, *inputs, **attrs):
         tensors[name] = tensor_of(np.asarray(value), dtypes)
         types[port.type_attr] = [tensors[name].dtype]
     result = function(**tensors, **attrs)
-    return [np.asarray(output.numpy()) for output in (result if isinstance(result, tuple) else [result])]
+    return [np.asarray(output.numpy()) for output in (result if isinstance(result, tuple | list) else [result])]
 
 
 def tensor_of(array, dtypes):

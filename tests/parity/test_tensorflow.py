@@ -61,7 +61,7 @@ def test_matches_tensorflow(op):
             try:
                 for expected in answers:
                     found = instance(*inputs)
-                    for pair in zip(found if isinstance(found, tuple) else [found], expected, strict=True):
+                    for pair in zip(found if isinstance(found, tuple | list) else [found], expected, strict=True):
                         ORACLES[op].tensorflow(*pair)
             except (AssertionError, graphop.GraphopError) as error:
                 error.add_note(f"{op}(**{attrs})(*{describe(inputs)}) on {threads} threads")

@@ -20,7 +20,7 @@ def outcome(op_class, inputs, attrs):
         results = op_class(**attrs)(*inputs)
     except graphop.GraphopError as error:
         return error
-    return results if isinstance(results, tuple) else (results,)
+    return results if isinstance(results, tuple | list) else (results,)
 
 
 def checked_inputs(op_class, inputs, attrs):

@@ -52,7 +52,7 @@ def outputs(name, inputs, attrs):
         results = getattr(ops, name)(**attrs)(*inputs)
     except graphop.InputError as error:
         return [np.frombuffer(str(error).encode(), np.uint8)]
-    return results if isinstance(results, tuple) else [results]
+    return results if isinstance(results, tuple | list) else [results]
 
 
 @pytest.mark.parametrize("name", sorted(ORACLES))

@@ -56,7 +56,7 @@ def test_inputs_changed_during_a_call_do_no_harm(name, libraries, small_allocati
                 except graphop.InputError as error:
                     assert name in str(error) or error.code == "input_changed"
                 else:
-                    assert type(results[0] if isinstance(results, tuple) else results) is np.ndarray
+                    assert type(results[0] if isinstance(results, tuple | list) else results) is np.ndarray
 
 
 @pytest.mark.parametrize(
