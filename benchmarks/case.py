@@ -16,6 +16,7 @@ def bincount(rng, n, bins):
 import importlib
 import math
 import pkgutil
+import platform
 import re
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
@@ -26,7 +27,7 @@ import numpy as np
 
 from benchmarks import cases
 
-PEERS = ("numpy", "torch", "jax", "tensorflow", "onnxruntime")
+PEERS = ("numpy", "torch", "jax", "tensorflow", "onnxruntime", *["mkl"] * (platform.machine() == "x86_64"))
 HEADLINE = ["^sampling$", "^graph/", "^call/", "^uniform/float32$", "^bincount/((few|many)-bins(-zipf)?|weighted)$"]
 HEADLINE += ["^sparse-to-dense/(small|large)$", "^segment-sum/(scalars|rows|rows-zipf)$", "^top-k/tokens$"]
 
@@ -72,6 +73,7 @@ class Work:
     An idiom's parameters name entries of `inputs`, which arrive as the library's own arrays. It may also
     ask for `rng`, a NumPy generator, or `key`, a JAX key. JAX's idioms run under `jit`. ONNX Runtime's are
     ONNX text, a node a line, such as "values, indices = TopK(x, k)"; inputs that are not arrays are constants.
+    NumPy's and MKL's may ask for `cores`, an `EachCore` of their own generators.
     """
 
     graphop: Op | Graph | Callable[..., Any]
@@ -82,6 +84,7 @@ class Work:
     jax: Idioms = None
     tensorflow: Idioms = None
     onnxruntime: Idioms = None
+    mkl: Idioms = None
     # What the first outputs must share: "moments" (mean and deviation) suits draws from different generators.
     same: Literal["values", "moments", "size"] = "values"
     # Whether JAX needs 64-bit types, although no input of its idiom has one.
@@ -139,7 +142,7 @@ def case(
 ) -> Callable[[Callable[..., Work]], Callable[..., Work]]:
     """Registers `function(rng, *shape, **options)`. A sweep varies the shape and leaves the options alone.
 
-    `target` is the ratio to reach, and `group` ("sampling" or "pipelines") the geometric mean that it joins.
+    `target` is the ratio to reach, and `group` (see report.GROUP_TARGETS) the geometric mean that it joins.
     A sweep stops at `largest` elements, in a case about small calls or to bound the peers' time and memory.
     """
 

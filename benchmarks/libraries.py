@@ -1,8 +1,10 @@
 """Turns an idiom into a call without arguments, on the library's own arrays, that returns a finished result."""
 
 import inspect
+import os
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +13,38 @@ import numpy as np
 
 from benchmarks.case import Graph, LazyModule, Op, Work, graphop, jax, tf, torch
 
-onnx, onnxruntime = LazyModule("onnx"), LazyModule("onnxruntime")
+onnx, onnxruntime, mkl_random = map(LazyModule, ["onnx", "onnxruntime", "mkl_random"])
 
 Call = Callable[[], Any]
+
+
+class Parts(list[np.ndarray]):
+    """One result, which its library is spared from joining."""
+
+
+class EachCore:
+    """A generator and a thread for each core."""
+
+    def __init__(self, seeded: Callable[[int], Any]) -> None:
+        self.generators = [seeded(core) for core in range(len(os.sched_getaffinity(0)))]
+        self.pool = ThreadPoolExecutor(len(self.generators))
+
+    def share(self, draw: Callable[[Any, slice], np.ndarray], count: int) -> Parts:
+        """Calls `draw(generator, part)` for each core's part of `range(count)`."""
+        cores = len(self.generators)
+        first, *parts = (slice(count * core // cores, count * (core + 1) // cores) for core in range(cores))
+        others = self.pool.map(draw, self.generators[1:], parts)
+        return Parts([draw(self.generators[0], first), *others])
+
+
+@cache
+def numpy_cores() -> EachCore:
+    return EachCore(np.random.default_rng)
+
+
+@cache
+def mkl_cores() -> EachCore:
+    return EachCore(lambda core: mkl_random.MKLRandomState(core, brng="SFMT19937"))
 
 
 def arguments(idiom: Callable[..., Any], work: Work, convert: Callable[[Any], Any], **extra: Any) -> list[Any]:
@@ -23,7 +54,11 @@ def arguments(idiom: Callable[..., Any], work: Work, convert: Callable[[Any], An
 
 
 def bind_numpy(idiom: Callable[..., Any], work: Work) -> Call:
-    return partial(idiom, *arguments(idiom, work, np.asarray))
+    return partial(idiom, *arguments(idiom, work, np.asarray, cores=numpy_cores()))
+
+
+def bind_mkl(idiom: Callable[..., Any], work: Work) -> Call:
+    return partial(idiom, *arguments(idiom, work, np.asarray, cores=mkl_cores(), rng=mkl_cores().generators[0]))
 
 
 def bind_graphop(idiom: Op | Graph | Callable[..., Any], work: Work) -> Call:
@@ -89,11 +124,14 @@ BINDERS: dict[str, Callable[[Any, Work], Call]] = {
     "jax": bind_jax,
     "tensorflow": bind_tensorflow,
     "onnxruntime": bind_onnxruntime,
+    "mkl": bind_mkl,
 }
 
 
 def outputs(result: Any) -> list[np.ndarray]:
     """Any library's result as NumPy arrays."""
+    if isinstance(result, Parts):
+        return [np.concatenate(result)]
     if isinstance(result, dict | tuple | list):
         return [array for item in (result.values() if isinstance(result, dict) else result) for array in outputs(item)]
     if str(getattr(result, "dtype", "")) == "torch.bfloat16":

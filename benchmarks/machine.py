@@ -6,7 +6,9 @@ import re
 from importlib import metadata
 from pathlib import Path
 
-PACKAGES = ["numpy", "torch", "jax", "tensorflow-cpu", "onnxruntime"]
+from benchmarks.case import PEERS
+
+PACKAGES = ["numpy", "torch", "jax", "tensorflow-cpu", "onnxruntime", *["mkl_random"] * ("mkl" in PEERS)]
 
 
 def main() -> None:

@@ -43,6 +43,18 @@ class BatchMatMulV2(Op):
     def __init__(self, *, adj_x: bool = False, adj_y: bool = False) -> None: ...
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
 
+class Bernoulli(Op):
+    """Draws true with probability `p`, however small that is."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, p: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
+class Beta(Op):
+    """Draws from the beta distribution, whose mean is `a / (a + b)`."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, a: ArrayLike, b: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
 class BiasAdd(Op):
     """Adds a bias to each channel. Signed overflow is an error; unsigned integers wrap."""
 
@@ -55,6 +67,12 @@ class Bincount(Op):
 
     def __init__(self) -> None: ...
     def __call__(self, arr: ArrayLike, size: ArrayLike, weights: ArrayLike | None = None) -> _Array: ...
+
+class Binomial(Op):
+    """Draws the number of successes in `n` trials."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, n: ArrayLike, p: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
 
 class Bitcast(Op):
     """Reads the same bytes as another dtype, as a hash does to wrap in unsigned integers. A narrower dtype adds a last
@@ -100,6 +118,23 @@ class Ceil(Op):
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike) -> _Array: ...
 
+class CheckRange(Op):
+    """Gives its input, after checking that each element lies in an interval. Bodies check their parameters with it."""
+
+    def __init__(
+        self,
+        *,
+        name: str = ...,
+        interval: Literal["(-inf, inf)", "[0, inf)", "(0, inf)", "(0, 1]"] = ...,
+    ) -> None: ...
+    def __call__(self, x: ArrayLike) -> _Array: ...
+
+class Chisquare(Op):
+    """Draws from the chi-squared distribution."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, df: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
 class Cholesky(Op):
     """Gives the lower triangular `L` for which `L @ L.T` is the matrix, for each matrix on the last two axes. Above 16
     rows the arithmetic is that of NumPy's LAPACK, so the last bits depend on the machine."""
@@ -138,6 +173,12 @@ class DenseBincount(Op):
 
     def __init__(self, *, binary_output: bool = False) -> None: ...
     def __call__(self, input: ArrayLike, size: ArrayLike, weights: ArrayLike | None = None) -> _Array: ...
+
+class Dirichlet(Op):
+    """Draws vectors of probabilities from the Dirichlet distribution, whose mean is `alpha / sum(alpha)`."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, alpha: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
 
 class Elu(Op):
     """Gives exp(x) - 1 for each negative x, within 2 ulp, and keeps the rest."""
@@ -181,6 +222,12 @@ class Expm1(Op):
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike) -> _Array: ...
 
+class Exponential(Op):
+    """Draws from the exponential distribution."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, scale: ArrayLike | None, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
 class Fill(Op):
     """Makes a tensor that holds one value throughout."""
 
@@ -214,6 +261,18 @@ class FoldIn(Op):
     def __init__(self) -> None: ...
     def __call__(self, seed: ArrayLike, data: ArrayLike) -> _Array: ...
 
+class Gamma(Op):
+    """Draws from the gamma distribution, whose mean is `shape * scale`. For a tiny shape, see LogGamma."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(
+        self,
+        shape: ArrayLike,
+        scale: ArrayLike | None,
+        size: ArrayLike | None,
+        seed: ArrayLike,
+    ) -> _Array: ...
+
 class GatherNd(Op):
     """Picks slices of a tensor by their leading coordinates."""
 
@@ -226,6 +285,12 @@ class GatherV2(Op):
     def __init__(self, *, batch_dims: int = 0) -> None: ...
     def __call__(self, params: ArrayLike, indices: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
 
+class Geometric(Op):
+    """Draws the number of trials up to and including the first success. One beyond int64 becomes its largest value."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, p: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
 class Greater(Op):
     """Compares, as `x > y` does in a graph. With a NaN the result is false."""
 
@@ -237,6 +302,31 @@ class GreaterEqual(Op):
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class Gumbel(Op):
+    """Draws from the Gumbel distribution, the limit of maxima."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(
+        self,
+        loc: ArrayLike | None,
+        scale: ArrayLike | None,
+        size: ArrayLike | None,
+        seed: ArrayLike,
+    ) -> _Array: ...
+
+class Hypergeometric(Op):
+    """Draws the number of good items in a sample that is taken without replacement."""
+
+    def __init__(self) -> None: ...
+    def __call__(
+        self,
+        ngood: ArrayLike,
+        nbad: ArrayLike,
+        nsample: ArrayLike,
+        size: ArrayLike | None,
+        seed: ArrayLike,
+    ) -> _Array: ...
 
 class Identity(Op):
     """Gives its input."""
@@ -267,6 +357,18 @@ class IsNan(Op):
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike) -> _Array: ...
+
+class Laplace(Op):
+    """Draws from the Laplace distribution, whose density falls as `exp(-abs(x - loc) / scale)`."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(
+        self,
+        loc: ArrayLike | None,
+        scale: ArrayLike | None,
+        size: ArrayLike | None,
+        seed: ArrayLike,
+    ) -> _Array: ...
 
 class LeftShift(Op):
     """Shifts bits up, as `x << y` does in a graph. Those that pass the top are lost, so a shift by the dtype's width or
@@ -306,6 +408,12 @@ class Log1p(Op):
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike) -> _Array: ...
 
+class LogGamma(Op):
+    """Draws the logarithm of a gamma variable with scale 1, which stays finite where that would round to 0."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, shape: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
 class LogSoftmax(Op):
     """Turns logits into log-probabilities along the last axis. A row with NaN, +inf or no finite logit gives NaN
     throughout. The error in y is below (3 + 2 * abs(y)) * 2**-23, or 2**-48 for float64. 16-bit floats are worked in
@@ -339,6 +447,30 @@ class LogicalOr(Op):
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class Logistic(Op):
+    """Draws from the logistic distribution, whose distribution function is `Sigmoid((x - loc) / scale)`."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(
+        self,
+        loc: ArrayLike | None,
+        scale: ArrayLike | None,
+        size: ArrayLike | None,
+        seed: ArrayLike,
+    ) -> _Array: ...
+
+class Lognormal(Op):
+    """Draws a variable whose logarithm is normal."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(
+        self,
+        mean: ArrayLike | None,
+        sigma: ArrayLike | None,
+        size: ArrayLike | None,
+        seed: ArrayLike,
+    ) -> _Array: ...
 
 class MatMul(Op):
     """Multiplies two matrices. The arithmetic is NumPy's, so a float result's last bits depend on the machine. Integers
@@ -411,6 +543,18 @@ class Multinomial(Op):
     ) -> None: ...
     def __call__(self, logits: ArrayLike, num_samples: ArrayLike) -> _Array: ...
 
+class MultinomialCounts(Op):
+    """Draws how many of `n` trials fall in each category, as NumPy's `multinomial` does."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, n: ArrayLike, pvals: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
+class MultivariateNormal(Op):
+    """Draws vectors from a normal distribution with this mean and covariance."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, mean: ArrayLike, cov: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
 class Ndtri(Op):
     """Inverts the standard normal's cdf, within 5 ulp, and the same on every machine."""
 
@@ -422,6 +566,24 @@ class Neg(Op):
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike) -> _Array: ...
+
+class NegativeBinomial(Op):
+    """Draws the number of failures before `n` successes."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, n: ArrayLike, p: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
+class Normal(Op):
+    """Draws from the normal distribution."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(
+        self,
+        loc: ArrayLike | None,
+        scale: ArrayLike | None,
+        size: ArrayLike | None,
+        seed: ArrayLike,
+    ) -> _Array: ...
 
 class NotEqual(Op):
     """Compares, as `x != y` does in a graph. With a NaN the result is true."""
@@ -446,6 +608,18 @@ class Pad(Op):
 
     def __init__(self) -> None: ...
     def __call__(self, input: ArrayLike, paddings: ArrayLike) -> _Array: ...
+
+class Pareto(Op):
+    """Draws from the Pareto distribution that starts at 0 (Lomax's). Add 1 for the one that starts at 1."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, a: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
+class Poisson(Op):
+    """Draws from the Poisson distribution."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, lam: ArrayLike | None, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
 
 class Pow(Op):
     """Raises `x` to the power `y`. Signed overflow is an error; unsigned integers wrap. Floats are within 1 ulp (2 for
@@ -649,6 +823,30 @@ class Squeeze(Op):
 
     def __init__(self, *, axis: Sequence[int] = ...) -> None: ...
     def __call__(self, input: ArrayLike) -> _Array: ...
+
+class StandardCauchy(Op):
+    """Draws from the Cauchy distribution with median 0 and quartiles -1 and 1."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
+class StandardDraw(Op):
+    """Draws from a distribution in its standard form, at location 0 and scale 1.  The other ops of these families are
+    arithmetic on it, so that a loop can draw for many rounds at once."""
+
+    def __init__(
+        self,
+        *,
+        family: Literal["uniform", "normal", "exponential", "laplace", "logistic", "gumbel"] = ...,
+        dtype: _Dtype = ...,
+    ) -> None: ...
+    def __call__(self, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
+class StandardT(Op):
+    """Draws from Student's t distribution."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, df: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
 
 class StatelessMultinomial(Op):
     """Draws classes from each row of logits, with replacement. A seed gives the draws that it does in TensorFlow."""
@@ -865,6 +1063,32 @@ class Transpose(Op):
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike, perm: ArrayLike) -> _Array: ...
 
+class TruncNormal(Op):
+    """Draws from a normal distribution, given that the draw lies from `low` to `high`, however far out that is."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(
+        self,
+        loc: ArrayLike | None,
+        scale: ArrayLike | None,
+        low: ArrayLike | None,
+        high: ArrayLike | None,
+        size: ArrayLike | None,
+        seed: ArrayLike,
+    ) -> _Array: ...
+
+class Uniform(Op):
+    """Draws uniformly from `[low, high)`. A draw never rounds up to `high`, unless that equals `low`."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(
+        self,
+        low: ArrayLike | None,
+        high: ArrayLike | None,
+        size: ArrayLike | None,
+        seed: ArrayLike,
+    ) -> _Array: ...
+
 class Unpack(Op):
     """Gives the slices of a tensor along an axis, each without that axis."""
 
@@ -912,6 +1136,12 @@ class UpperBound(Op):
 
     def __init__(self, *, out_type: _Dtype = ...) -> None: ...
     def __call__(self, sorted_inputs: ArrayLike, values: ArrayLike) -> _Array: ...
+
+class Weibull(Op):
+    """Draws from the Weibull distribution with scale 1."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, a: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
 
 class ZerosLike(Op):
     """Makes a tensor of zeros, with the shape and dtype of another."""

@@ -129,9 +129,9 @@ class Program:
 
 def _item_facts(port: str, leading: tuple[int, ...], array: Array | None, position: int) -> dict[str, str]:
     if not 0 <= position < math.prod(leading):
-        return {"where": port}
+        return {"where": port, "index": ""}
     place = [int(index) for index in np.unravel_index(position, leading)] if leading else ""
-    facts = {"where": f"{port}{place}"}
+    facts = {"where": f"{port}{place}", "index": str(place)}
     if array is not None:
         items = array.reshape(math.prod(leading), *array.shape[len(leading) :])
         for name, item in {"found": items[position], "previous": items[position - 1]}.items():

@@ -79,6 +79,11 @@ def broadcast(context: Context, first: Any, *others: Any) -> tuple[Size, ...]:
     return tuple(sizes)
 
 
+def sample_shape(context: Context, size: Any, *parameters: Any) -> tuple[Size, ...]:
+    shapes = [context.shape_of(each) if isinstance(each, Value) else each for each in parameters if each is not None]
+    return broadcast(context, *shapes, () if size is None else flat(context, size))
+
+
 def axes(context: Context, axis: Any, rank: Any) -> tuple[int, ...]:
     rank = context.concrete(rank)
     if rank > limits.RANK + 1:
@@ -122,6 +127,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "any": lambda context, tests: symbols.some(numbers(context, tests)),
     "range": counting,
     "broadcast": broadcast,
+    "sample_shape": sample_shape,
     "axes": axes,
     "reduced": reduced,
     "sliced": slicing.sliced,

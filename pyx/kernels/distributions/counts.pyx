@@ -1,0 +1,166 @@
+# The discrete distributions.
+
+from libc.stdint cimport INT64_MAX, int64_t, uint16_t, uint32_t
+from libc.string cimport memset
+
+from abi.kernel cimport TILE, Call, Stream, kernel, producer, state
+from kernels.distributions.counting cimport BINOMIAL, HYPERGEOMETRIC, POISSON, draw_counts
+from kernels.distributions.multinomial cimport run_multinomial
+from kernels.distributions.parameters cimport Domain, blame, plan_parameters, read_counts, read_reals
+from kernels.distributions.rejection cimport Columns, columns_of, substream
+from kernels.distributions.table cimport (
+    DRAWS_PER_DEVIATION, HEAD_BITS, Table, build_table, look_up, read_heads, uniform_after_head
+)
+from kernels.distributions.variates cimport padded
+from numerics.broadcast cimport Broadcast
+from numerics.philox cimport seeded
+
+cdef enum:
+    GRAIN = 4 * TILE
+    LIGHT_GRAIN = 32 * TILE  # For draws that take 16 bits each.
+
+cdef Domain RATE = Domain(0, 9.223372006484771e18)  # It ends ten standard deviations before int64 does.
+cdef Domain PROBABILITY = Domain(0, 1)
+
+cdef struct Sampler:
+    Stream stream
+    Broadcast layouts[3]
+    Table table
+    int64_t origin, sign  # Of the table's draws.
+
+# A tile's parameters in the form that counting.pxd takes. The result is origin + sign * k for its draw k.
+cdef struct Reduced:
+    Columns columns
+    double values[4][TILE]
+    int64_t[TILE] origins, signs
+
+# Reads the parameters, and returns whether they are valid.
+ctypedef bint (*Reduce)(Call* call, int64_t start, int64_t count, Reduced* out) noexcept nogil
+
+
+cdef inline Sampler* sampler_of(const Call* call) noexcept nogil:
+    return <Sampler*>state(call, sizeof(Sampler))
+
+
+cdef bint reduce_poisson(Call* call, int64_t start, int64_t count, Reduced* out) noexcept nogil:
+    out.columns.count, out.origins[0], out.signs[0] = POISSON, 0, 1
+    return read_reals(call, sampler_of(call).layouts, 0, start, count, RATE, out.values[1])
+
+
+cdef bint reduce_binomial(Call* call, int64_t start, int64_t count, Reduced* out) noexcept nogil:
+    cdef Broadcast* layouts = sampler_of(call).layouts
+    cdef int64_t* n = out.origins
+    cdef double* p = out.values[2]
+    cdef int64_t i, flips
+    if not read_counts(call, layouts, 0, start, count, n) & read_reals(call, layouts, 1, start, count, PROBABILITY, p):
+        return False
+    out.columns.count = BINOMIAL
+    for i in range(padded(count)):
+        out.values[1][i] = <double>n[i]
+    for i in range(padded(count)):
+        flips = -<int64_t>(p[i] > 0.5)
+        out.origins[i], out.signs[i] = n[i] & flips, flips | 1
+        p[i] = min(p[i], 1 - p[i])
+    return True
+
+
+cdef bint reduce_hypergeometric(Call* call, int64_t start, int64_t count, Reduced* out) noexcept nogil:
+    """Counts the rarer kind of item, in the smaller of the sample and the rest."""
+    cdef Broadcast* layouts = sampler_of(call).layouts
+    cdef int64_t[TILE] good, bad, sample
+    cdef int64_t i, total, rare, taken, origin, sign, misfits = 0
+    if not (
+        read_counts(call, layouts, 0, start, count, good)
+        & read_counts(call, layouts, 1, start, count, bad)
+        & read_counts(call, layouts, 2, start, count, sample)
+    ):
+        return False
+    out.columns.count = HYPERGEOMETRIC
+    for i in range(padded(count)):
+        total = good[i] + bad[i]  # Negative if it overflows.
+        misfits += sample[i] > total
+        rare, taken = min(good[i], bad[i]), min(sample[i], total - sample[i])
+        origin, sign = (rare if taken < sample[i] else 0), (-1 if taken < sample[i] else 1)
+        out.origins[i] = sample[i] - origin if rare < good[i] else origin
+        out.signs[i] = -sign if rare < good[i] else sign
+        out.values[1][i], out.values[2][i], out.values[3][i] = min(rare, taken), max(rare, taken), total
+    for i in range(count if misfits else 0):
+        if sample[i] > good[i] + bad[i]:
+            return blame(call, 1 if good[i] > INT64_MAX - bad[i] else 2, start + i)
+    return True
+
+
+cdef inline bint reduce(Call* call, int64_t start, int64_t count, Reduced* out) noexcept nogil:
+    out.columns = columns_of(0, out.values[0], out.values[1], out.values[2], out.values[3])
+    return (<Reduce>call.variant)(call, start, count, out)
+
+
+cdef void tabulate(Call* call) noexcept nogil:
+    cdef Sampler* sampler = sampler_of(call)
+    cdef Reduced reduced
+    if reduce(call, 0, 1, &reduced):
+        sampler.origin, sampler.sign = reduced.origins[0], reduced.signs[0]
+        build_table(call, &reduced.columns, &sampler.table)
+
+
+cdef void prepare(Call* call) noexcept nogil:
+    """The inputs are the parameters, the size and the seed."""
+    cdef Sampler* sampler = sampler_of(call)
+    cdef int port, count = call.input_count - 2
+    cdef bint is_shared = call.variant != NULL and call.outputs[0].size >= DRAWS_PER_DEVIATION
+    sampler.stream, sampler.table.guide = seeded(call.inputs[count + 1], 0), NULL
+    for port in range(count):
+        is_shared &= call.inputs[port].size == 1
+    if plan_parameters(call, sampler.layouts, count) and is_shared:
+        tabulate(call)
+    call.grain = LIGHT_GRAIN if sampler.table.guide != NULL or call.variant == NULL else GRAIN
+
+
+cdef void draw_each(Call* call, int64_t start, int64_t count, int64_t* out) noexcept nogil:
+    cdef Reduced reduced
+    cdef int64_t i
+    if not reduce(call, start, count, &reduced):
+        memset(out, 0, count * sizeof(int64_t))
+        return
+    draw_counts(substream(&sampler_of(call).stream, 0, start), &reduced.columns, count, out)
+    for i in range(0 if reduced.columns.count == POISSON else count):
+        out[i] = reduced.origins[i] + reduced.signs[i] * out[i]
+
+
+cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef Sampler* sampler = sampler_of(call)
+    if sampler.table.guide == NULL:
+        draw_each(call, start, count, <int64_t*>out)
+    else:
+        look_up(&sampler.table, &sampler.stream, start, count, sampler.origin, sampler.sign, <int64_t*>out)
+    return out
+
+
+cdef const char* fill_bernoulli(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+    """Compares p with a uniform number of 68 bits. The first 16 nearly always decide."""
+    cdef Sampler* sampler = sampler_of(call)
+    cdef uint32_t words[TILE]
+    cdef double p[TILE]
+    cdef double gap
+    cdef int64_t i, ties = 0
+    if not read_reals(call, sampler.layouts, 0, start, count, PROBABILITY, p):
+        return <char*>memset(out, 0, count)
+    cdef const uint16_t* heads = read_heads(&sampler.stream, start, count, words)
+    for i in range(count):
+        gap = p[i] * (1 << HEAD_BITS) - heads[i]
+        out[i] = gap >= 1
+        ties += (gap > 0) & (gap < 1)
+    for i in range(count if ties else 0):
+        gap = p[i] * (1 << HEAD_BITS) - heads[i]
+        if 0 < gap < 1:
+            out[i] = uniform_after_head(&sampler.stream, start + i) < gap
+    return out
+
+
+KERNELS = {
+    "Bernoulli": producer(prepare, fill_bernoulli, ("p",)),
+    "Binomial": producer(prepare, fill, ("n", "p"), NULL, NULL, <void*>reduce_binomial),
+    "Hypergeometric": producer(prepare, fill, ("ngood", "nbad", "nsample"), NULL, NULL, <void*>reduce_hypergeometric),
+    "MultinomialCounts": kernel(run_multinomial),
+    "Poisson": producer(prepare, fill, ("lam",), NULL, NULL, <void*>reduce_poisson),
+}

@@ -1,0 +1,105 @@
+# Marsaglia and Tsang's method ("A simple method for generating gamma variables", 2000).
+#
+# For a shape of 1 or more, with d = shape - 1/3, it proposes d * (1 + t)**3, where t is a normal x over sqrt(9 * d).
+# A smaller shape takes the draw for shape + 1, times u**(1 / shape). That factor can underflow, so it is left to the
+# caller, who may only need its logarithm or a ratio.
+
+from libc.math cimport INFINITY, sqrt
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+
+from abi.kernel cimport TILE, Stream
+from kernels.distributions.parameters cimport repeat_first
+from kernels.distributions.rejection cimport Columns, columns_of, draw_lanes, list_at_least, substream
+from kernels.distributions.variates cimport (
+    BATCH, PADDING, direction64, draw_normals, exponential, log1p_excess, open_uniform, padded
+)
+from numerics.exponential cimport log64_normal
+from numerics.philox cimport fill_words
+
+cdef enum:  # The substreams of one gamma variable.
+    NORMALS, UNIFORMS, RETRIES, FACTORS, SUBSTREAMS
+
+
+cdef inline double uniform_of(uint32_t word) noexcept nogil:
+    return open_uniform(<uint64_t>word << 32 | 1ULL << 31)
+
+
+cdef inline int64_t judge(
+    const Columns* columns, const double* normals, const uint32_t* words, int64_t count, double* out, int32_t* rejected
+) noexcept nogil:
+    """Writes each lane's draw, or INFINITY, and returns how many it lists as rejected.
+
+    The log of the chance of acceptance is 3 * d * (log(1 + t) - t + t**2 / 2 - t**3 / 3). That is at least
+    -3 * d * t**4 / (4 * min(1, 1 + t)), which settles nearly every lane that is to be accepted.
+    """
+    cdef const double* d = columns.values[0]
+    cdef const double* spreads = columns.values[1]
+    cdef double t, draw, limit
+    cdef int64_t i, place, found = 0
+    cdef bint is_accepted
+    for i in range(padded(count)):
+        t = normals[i] * spreads[i]
+        draw, limit = d[i] * (1 + t) * ((1 + t) * (1 + t)), (normals[i] * t) * (normals[i] * t)
+        out[i] = draw if 12 * (1 - uniform_of(words[i])) * min(1 + t, 1.0) > limit else INFINITY
+    for place in range(list_at_least(out, count, INFINITY, rejected)):
+        i = rejected[found] = rejected[place]
+        t = normals[i] * spreads[i]
+        limit = 3 * d[i] * (log1p_excess(t) + t * t * (0.5 - t * (1 / 3.0)))
+        is_accepted = (t > -1) & (log64_normal(uniform_of(words[i])) < limit)
+        out[i] = d[i] * (1 + t) * ((1 + t) * (1 + t)) if is_accepted else INFINITY
+        found += not is_accepted
+    return found
+
+
+cdef inline void attempt_gamma(const Columns* columns, const uint64_t* bits, int64_t count, double* out) noexcept nogil:
+    """A retry takes all from one block: 52 bits for the radius, 44 for the angle, and the other 32 to judge by."""
+    cdef double normals[BATCH]
+    cdef uint32_t words[BATCH]
+    cdef int32_t rejected[BATCH]
+    cdef double x, y
+    cdef int64_t i
+    for i in range(padded(count)):
+        direction64(bits[2 * i + 1] << 20 | bits[2 * i + 1] & 3U, &x, &y)
+        normals[i] = sqrt(2 * exponential(bits[2 * i])) * x
+    for i in range(padded(count)):
+        words[i] = bits[2 * i] << 20 | bits[2 * i + 1] >> 44
+    judge(columns, normals, words, count, out, rejected)
+
+
+cdef inline bint draw_gammas(
+    const Stream* stream, const double* shapes, bint is_shared, int64_t start, int64_t count, double* out
+) noexcept nogil:
+    """Returns whether any shape is below 1, so that its draw still lacks its factor."""
+    cdef double[TILE] d, spreads
+    cdef double pairs[TILE + 2 * PADDING]
+    cdef uint32_t words[TILE]
+    cdef int32_t rejected[TILE]
+    cdef int64_t i, small = 0
+    for i in range(padded(1 if is_shared else count)):
+        small += shapes[i] < 1
+        d[i] = shapes[i] + (2 / 3.0 if shapes[i] < 1 else -1 / 3.0)
+        spreads[i] = (1 / 3.0) / sqrt(d[i])
+    if is_shared:
+        repeat_first(d, 0, padded(count))
+        repeat_first(spreads, 0, padded(count))
+    cdef Columns columns = columns_of(2, d, spreads, NULL, NULL)
+    cdef Stream uniforms = substream(stream, UNIFORMS, 0)
+    fill_words(&uniforms, start, padded(count), words)
+    i = judge(&columns, draw_normals(stream, start, padded(count), pairs), words, count, out, rejected)
+    draw_lanes(attempt_gamma, substream(stream, RETRIES, start), &columns, rejected, i, False, out)
+    repeat_first(out, count, padded(count))
+    return small > 0
+
+
+cdef inline void draw_factors(
+    const Stream* stream, const double* shapes, int64_t start, int64_t count, double* out
+) noexcept nogil:
+    """Each factor's logarithm times its shape, or 0 for a shape of 1 or more."""
+    cdef uint64_t* bits = <uint64_t*>out
+    cdef double logarithm
+    cdef int64_t i
+    cdef Stream uniforms = substream(stream, FACTORS, 0)
+    fill_words(&uniforms, 2 * start, 2 * padded(count), <uint32_t*>bits)
+    for i in range(padded(count)):
+        logarithm = -exponential(bits[i])
+        out[i] = logarithm if shapes[i] < 1 else 0.0

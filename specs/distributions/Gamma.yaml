@@ -1,0 +1,39 @@
+op: Gamma
+doc: Draws from the gamma distribution, whose mean is `shape * scale`. For a tiny shape, see LogGamma.
+types:
+  T: [float32, float64]
+  Size: [int32, int64]
+  Seed: [int32, int64]
+inputs:
+  shape:
+    type: T[...]
+    doc: 0 or more.
+  scale:
+    type: T[...]
+    default: 1.
+    doc: 0 or more. It is the inverse of the rate.
+  size:
+    type: Size | Size[rank]
+    optional: true
+    doc: The shape of the result, with which the parameters broadcast.
+  seed:
+    type: Seed[2]
+    doc: Equal seeds give equal draws.
+attrs:
+  dtype:
+    type: dtype
+    default: T
+    choices: [float32, float64]
+    doc: The dtype of the result.
+outputs:
+  y: dtype[*sample_shape(size, shape, scale)]
+raises:
+  bad_parameter: "{where} is {found}, but it must be finite, and 0 or more"
+traits: {independent_axes: all, broadcast: [shape, scale]}
+examples:
+  - given: {shape: 2.5, scale: 3, size: 3, seed: [1, 2]}
+    expect: {y: [12.468496, 3.527473, 5.3047204]}
+  - given: {shape: [0, 0.5, 100], seed: [1, 2]}
+    expect: {y: [0.0, 0.13884072, 96.807236]}
+  - given: {shape: [1, -1], seed: [1, 2]}
+    fails: bad_parameter

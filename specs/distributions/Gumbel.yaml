@@ -1,0 +1,42 @@
+op: Gumbel
+doc: Draws from the Gumbel distribution, the limit of maxima.
+types:
+  T: [float32, float64]
+  Size: [int32, int64]
+  Seed: [int32, int64]
+inputs:
+  loc:
+    type: T[...]
+    default: 0.
+    doc: The mode.
+  scale:
+    type: T[...]
+    default: 1.
+    doc: 0 or more.
+  size:
+    type: Size | Size[rank]
+    optional: true
+    doc: The shape of the result, with which the parameters broadcast.
+  seed:
+    type: Seed[2]
+    doc: Equal seeds give equal draws.
+attrs:
+  dtype:
+    type: dtype
+    default: T
+    choices: [float32, float64]
+    doc: The dtype of the result.
+let:
+  dims: sample_shape(size, loc, scale)
+outputs:
+  y: dtype[*dims]
+body:
+  standard: StandardDraw(dims, seed, family="gumbel", dtype=dtype)
+  y: CheckRange(dtype(loc), name="loc") + CheckRange(dtype(scale), name="scale", interval="[0, inf)") * standard
+examples:
+  - given: {loc: [0, 100], scale: 2, size: [2, 2], seed: [1, 2]}
+    expect: {y: [[0.20035128, 98.20742], [5.659276, 98.62484]]}
+  - given: {size: 3, dtype: float64, seed: [1, 2]}
+    expect: {y: [0.10017564, -0.89629064, 2.8296379]}
+  - given: {scale: [1, -1], seed: [1, 2]}
+    fails: bad_parameter
