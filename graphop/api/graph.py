@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from graphop.api.library import Library, default_library
 from graphop.base.dtypes import Array
-from graphop.base.errors import Diagnostic, GraphError, InputError, Problem, rationed_suggestions
+from graphop.base.errors import Diagnostic, GraphError, InputError, Location, Problem, rationed_suggestions
 from graphop.compiler.environment import compiling
+from graphop.compiler.inference import TypeInference
 from graphop.compiler.planning import check_graph
 from graphop.compiler.selection import select_outputs
 from graphop.frontends.yaml.reader import Reader
 from graphop.ir.model import Definition
+from graphop.ir.recorder import Recorder
 from graphop.runtime.profiles import Profile, Watcher
 from graphop.runtime.program import FusedFailure
 from graphop.runtime.runners import Environment, GraphRunner
@@ -56,6 +58,13 @@ def _load(
         return Graph(definition, library, optimize, Streams(), findings)
 
 
+def new_recorder(name: str, location: Location, library: Library, default_float: str = "float32") -> Recorder:
+    """For the other front ends. `Graph(recorder.finish(), library)` is what they have built."""
+    return Recorder(
+        name, library, TypeInference(Environment(library, Streams()), default_float), location, default_float
+    )
+
+
 class Graph:
     """A checked and planned graph. Any number of threads may run it at once."""
 
@@ -63,10 +72,11 @@ class Graph:
         self,
         definition: Definition,
         library: Library,
-        optimize: bool,
-        streams: Streams,
+        optimize: bool = True,
+        streams: Streams | None = None,
         found: Sequence[Diagnostic] = (),
     ) -> None:
+        streams = streams or Streams()
         self._environment = Environment(library, streams)
         draft = check_graph(definition, self._environment, found)
         self._seeds = draft.seeds
@@ -120,6 +130,13 @@ class Graph:
         from graphop.api.mapping import spread
 
         return spread(self, feeds, executor, None if outputs is None else _names(outputs), in_flight, threads, progress)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes it as YAML, with its large arrays and its subgraphs beside that. It loads to the same bits."""
+        from graphop.ir.writer import save
+
+        with compiling():
+            save(self._definition, Path(path))
 
     def draw(self, format: str = "mermaid") -> str:
         """A picture, as "mermaid", "dot" or, with pygraphviz installed, "svg"."""

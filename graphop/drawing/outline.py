@@ -1,6 +1,5 @@
 """A graph as its author sees it: the names in its file, and the tensors that pass between them."""
 
-import ast
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -11,11 +10,9 @@ from graphop.compiler.builder import Environment
 from graphop.compiler.environment import compiling
 from graphop.compiler.lowering import Result
 from graphop.compiler.planning import lower
-from graphop.ir.model import Call, Constant, Definition, Expression, Listed, Name, Pick, Pinned, Repeat, Scope
-from graphop.spec.describe import written
+from graphop.ir.model import Call, Constant, Definition, Expression, Listed, Name, Pick, Pinned, Repeat, Scope, operands
+from graphop.ir.text import brief_text
 from graphop.spec.symbols import Symbol, Value
-
-_SPELT_ELEMENTS = 6  # A longer constant is shown as its type.
 
 
 class Type(NamedTuple):
@@ -60,7 +57,9 @@ class Outline:
         self.boxes = [*inputs.values(), *self._scope(definition.scope, "", names)]
         values = draft.lowering.builder.block.results
         for (name, expression), value in zip(definition.outputs.items(), values, strict=True):
-            box = Box(name, "output", _types(value), [] if isinstance(expression, Name | Pick) else [_text(expression)])
+            box = Box(
+                name, "output", _types(value), [] if isinstance(expression, Name | Pick) else [brief_text(expression)]
+            )
             self.boxes.append(box)
             self._connect([expression], box, names)
 
@@ -71,7 +70,7 @@ class Outline:
             if isinstance(expression, Repeat):
                 self._loop(expression, box, names)
             else:
-                box.lines.append(_text(expression))
+                box.lines.append(brief_text(expression))
                 self._connect([expression], box, names)
             names[name] = box
         return [names[name] for name in scope.nodes]
@@ -82,17 +81,19 @@ class Outline:
         if loop.counter:
             given[loop.counter] = Box(f"{box.name}.{loop.counter}", "index", {"": Type("int32", ())}, ["index"])
         for name, first in loop.carry.items():
-            given[name] = Box(f"{box.name}.{name}", "carry", {"": box.types[name]}, [f"carry, from {_text(first)}"])
+            given[name] = Box(
+                f"{box.name}.{name}", "carry", {"": box.types[name]}, [f"carry, from {brief_text(first)}"]
+            )
             self._connect([first], given[name], outer)
         self._connect([loop.rounds], given.get(loop.counter or "", box), outer)
         names = outer | given
         box.body = [*given.values(), *self._scope(loop.body, f"{box.name}.", names)]
         until = [loop.until] if loop.until else []
         box.lines = [
-            f"repeat {_text(loop.rounds)}",
-            *(f"next {name}: {_text(each)}" for name, each in loop.next.items()),
-            *(f"collect {name}: {_text(each)}".removesuffix(f": {name}") for name, each in loop.collect.items()),
-            *(f"until {_text(each)}" for each in until),
+            f"repeat {brief_text(loop.rounds)}",
+            *(f"next {name}: {brief_text(each)}" for name, each in loop.next.items()),
+            *(f"collect {name}: {brief_text(each)}".removesuffix(f": {name}") for name, each in loop.collect.items()),
+            *(f"until {brief_text(each)}" for each in until),
         ]
         self._connect([*loop.next.values(), *loop.collect.values(), *until], box, names)
         self.edges += [Edge(box, given[name], f"next {name}", feeds_back=True) for name in loop.carry]
@@ -164,39 +165,8 @@ def _uses(expression: Expression) -> Iterator[tuple[str, str]]:
             yield name, ""
         case Pick(Name(name), output):
             yield name, output
-        case Pick(operand) | Pinned(operand=operand):
-            yield from _uses(operand)
-        case Call() | Listed():
-            for part in expression.inputs.values() if isinstance(expression, Call) else expression.elements:
-                yield from _uses(part)
-
-
-def _text(expression: Expression) -> str:
-    """As a file would write it, but without attrs."""
-    match expression:
-        case Name(name):
-            return name
-        case Constant(array, dtype):
-            return written(array.tolist()) if 0 < array.size <= _SPELT_ELEMENTS else str(Type(dtype, array.shape))
-        case Listed(elements):
-            return f"[{', '.join(map(_text, elements))}]"
-        case Pinned(dtype, operand):
-            return f"{dtype if isinstance(dtype, str) else ast.unparse(dtype.tree)}({_text(operand)})"
-        case Pick(operand, output):
-            return f"{_operand(operand)}.{output}"
-        case Call(operator="[]", inputs=inputs):
-            return f"{_operand(inputs['params'])}[{_text(inputs['indices'])}]"
-        case Call(operator=symbol, inputs=inputs) if symbol:
-            operands = [_operand(each) for each in inputs.values()]
-            prefix = "" if len(operands) > 1 else "not " if symbol == "not" else symbol
-            return prefix + f" {symbol} ".join(operands)
-        case Call(name, target, inputs):
-            ports = list((target.spec if isinstance(target, Definition) else target).inputs)
-            given = ports[: max(map(ports.index, inputs), default=-1) + 1]
-            return f"{name}({', '.join(_text(inputs[port]) if port in inputs else 'null' for port in given)})"
-    return "loop"
-
-
-def _operand(expression: Expression) -> str:
-    is_operation = isinstance(expression, Call) and expression.operator not in ("", "[]")
-    return f"({_text(expression)})" if is_operation else _text(expression)
+        case _:
+            for operand in operands(expression):
+                yield from _uses(operand)
+            if isinstance(expression, Call) and expression.derives_seed:
+                yield "seed", ""

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-from graphop.base.errors import Problem, suggest
+from graphop.base.errors import Problem
 from graphop.spec.built_in import built_in_files, built_in_spec
 from graphop.spec.model import Spec
+from graphop.spec.suggestions import suggest_op
 
 BUILT_IN_PREFIX = "graphop."
 
@@ -31,4 +32,4 @@ def find_spec(catalog: Catalog | None, name: str) -> Spec | None:
 
 def unknown_op(catalog: Catalog | None, name: str, subgraphs: list[str]) -> Problem:
     known = [*(catalog.specs if catalog else built_in_files()), *subgraphs]
-    return Problem("unknown_op", f"there is no op {name}", suggest(name.removeprefix(BUILT_IN_PREFIX), known))
+    return Problem("unknown_op", f"there is no op {name}", suggest_op(name, known))

@@ -1,4 +1,4 @@
-"""Writes an expression as a graph file would. Python's own printer places the parentheses."""
+"""Writes an expression as a graph file would."""
 
 import ast
 import math
@@ -35,6 +35,11 @@ class Printer:
             return literal_tree(array.tolist())
         return ast.Name(f"{constant.dtype}{list(array.shape)}")
 
+    def operand(self, expression: Expression) -> ast.expr:
+        """In a picture, no reader should have to recall which operator binds tighter."""
+        is_operation = isinstance(expression, Call) and expression.operator not in ("", "[]")
+        return ast.Name(f"({brief_text(expression)})") if is_operation else self.tree(expression)
+
     def keywords(self, call: Call) -> list[ast.keyword]:
         """Those that are not inputs."""
         return []
@@ -60,16 +65,18 @@ class Printer:
         return ast.Name("loop")
 
     def operation(self, call: Call) -> ast.expr:
-        syntax, (first, *rest) = SYNTAX_OF[call.name], map(self.tree, call.inputs.values())
+        syntax, operands = SYNTAX_OF[call.name], list(call.inputs.values())
+        if syntax is ast.Subscript:
+            return ast.Subscript(self.operand(operands[0]), self.tree(operands[1]))
+        first, *rest = map(self.operand, operands)
         if issubclass(syntax, ast.unaryop):
             return ast.UnaryOp(syntax(), first)
         if issubclass(syntax, ast.operator):
             return ast.BinOp(first, syntax(), rest[0])
         if issubclass(syntax, ast.cmpop):
             return ast.Compare(first, [syntax()], rest)
-        if issubclass(syntax, ast.boolop):
-            return ast.BoolOp(syntax(), [first, *rest])
-        return ast.Subscript(first, rest[0])
+        assert issubclass(syntax, ast.boolop)
+        return ast.BoolOp(syntax(), [first, *rest])
 
     def call(self, call: Call) -> ast.expr:
         """Inputs go by position, up to the first that is left out."""

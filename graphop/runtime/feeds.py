@@ -6,9 +6,10 @@ from typing import Any
 from graphop.base import dtypes
 from graphop.base.arrays import take_in
 from graphop.base.dtypes import Array
-from graphop.base.errors import InputError, Problem, listing, suggest
+from graphop.base.errors import InputError, Problem
 from graphop.compiler.nodes import Origin
 from graphop.spec import symbols
+from graphop.spec.arguments import missing
 from graphop.spec.checking import Check
 from graphop.spec.evaluator import Unknown
 from graphop.spec.inference import Argument, tensors
@@ -19,26 +20,6 @@ from graphop.spec.symbols import Scalar, Symbol, Value
 def input_error(problems: Sequence[Problem], origin: Origin) -> InputError:
     lines = (str(problem.diagnostic(origin.location, str(origin))) for problem in problems)
     return InputError("\n".join(lines), problems[0].code)
-
-
-def misnamed(spec: Spec, count: int, names: Sequence[str], attr_fix: str = "") -> Problem | None:
-    """What is wrong with passing `count` inputs by position and these by name."""
-    ports = list(spec.inputs)
-    if count > len(ports):
-        message = f"{count} inputs were given, but it takes {listing(ports, 'and') or 'none'}"
-        return Problem("too_many_inputs", message, f"{listing(spec.attrs, 'and')} go by name" if spec.attrs else "")
-    for name in names:
-        if name in ports[:count]:
-            return Problem("duplicate_input", f"{name} is given both by position and by name", "remove one")
-        if name not in ports:
-            attr_fix = attr_fix or f"write {spec.name}({name}=...)(...)"
-            fix = f"it is an attr, so {attr_fix}" if name in spec.attrs else suggest(name, ports)
-            return Problem("unknown_input", f"there is no input {name}", fix)
-    return None
-
-
-def missing(port: Port) -> Problem:
-    return Problem("missing_input", f"the input {port.name} is missing", f"give it a value of type {port.type}")
 
 
 def _argument(port: Port, given: Any) -> Argument:

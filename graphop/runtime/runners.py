@@ -16,10 +16,11 @@ from graphop.compiler.planning import Draft, Signature, build_program, check_bod
 from graphop.frontends.yaml.body import read_body
 from graphop.ir.catalog import Catalog
 from graphop.ir.model import Definition
-from graphop.runtime.feeds import Feeds, input_error, misnamed
+from graphop.runtime.feeds import Feeds, input_error
 from graphop.runtime.program import FusedFailure, Program
 from graphop.runtime.python_kernels import PythonKernel, call_python_kernel
 from graphop.runtime.streams import Streams
+from graphop.spec.arguments import misnamed
 from graphop.spec.model import Spec, python_name
 from graphop.spec.results import by_output
 from graphop.spec.seeds import as_seed, takes_seed

@@ -12,6 +12,7 @@ import numpy as np
 from graphop.base import dtypes
 from graphop.base.arrays import take_in
 from graphop.base.errors import Problem, listing, suggest
+from graphop.spec.arguments import suggest_keyword
 from graphop.spec.model import Attr, Spec
 
 SCALAR_TYPES = ("int", "float", "bool", "string", "dtype", "tensor", "bytes", "named_attrs")
@@ -97,7 +98,11 @@ def bind_attrs(spec: Spec, given: Mapping[str, Any], deferred: Container[str] = 
     """
     for name in given:
         if name not in spec.attrs:
-            fix = f"{name} is an input, so pass it in the call" if name in spec.inputs else suggest(name, spec.attrs)
+            fix = (
+                f"{name} is an input, so pass it in the call"
+                if name in spec.inputs
+                else suggest_keyword(name, spec.attrs)
+            )
             raise Problem("unknown_attr", f"there is no attr {name}", fix)
     values = {}
     for name, attr in spec.attrs.items():

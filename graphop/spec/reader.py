@@ -23,6 +23,7 @@ from graphop.text.documents import Item, odd_character, read_documents, yaml_fil
 
 T = TypeVar("T")
 _TYPE_FIX = "write a dtype or type variable and any shape, as in float32 or T[batch, _]"
+_ANY_TYPE = f"({' | '.join(dtypes.RUNNABLE)})[...]"
 _ANY_RUN = ast.Starred(ast.Name("_", ast.Load()), ast.Load())
 
 
@@ -248,6 +249,12 @@ class SignatureReader:
             given, expect = (Item(item.get(key, {}), item.location).plain() for key in ("given", "expect"))
             examples.append(Example(given, item.location, expect, item.get("fails"), item.get("tolerance")))
         return tuple(examples)
+
+
+def plain_port(name: str, text: str, location: Location) -> Port:
+    """A port whose type has no variables. With no type, it allows any tensor. Raises a Problem if the type is wrong."""
+    written = Item({"type": Item(text or _ANY_TYPE, location)}, location)
+    return replace(SignatureReader(Item({}, location), []).port(name, written), type=text)
 
 
 class _SpecReader(SignatureReader):

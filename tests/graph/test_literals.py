@@ -7,6 +7,7 @@ import pytest
 from graph_text import assert_is, build, load_error, run_error
 
 from graphop import ops
+from graphop.tools.cli.feeds import read_feeds
 
 CLOSE = [1700000001.5, 1700000002.5]
 
@@ -93,3 +94,13 @@ def test_shape_keeps_sizes_symbolic():
     graph = build("x: float32[_]\nlike: int32[a, b]", "y: Reshape(x, Shape(like))")
     assert graph.to_networkx().nodes["y"]["shape"] == ("a", "b")
     assert graph(range(6), np.zeros((2, 3), np.int32))["y"].shape == (2, 3)
+
+
+def test_whole_floats_in_json_are_integers(tmp_path):
+    graph = build("i: int64[2]", "y: i")
+    for written, expected in {"[7.0, 17]": [7, 17], "[7.5, 1]": None, "[9007199254740993.0, 1]": None}.items():
+        (tmp_path / "feeds.json").write_text(f'{{"i": {written}}}')
+        feeds = read_feeds(tmp_path / "feeds.json", graph.spec.inputs)
+        assert (
+            graph(**feeds)["y"].tolist() == expected if expected else run_error(graph, **feeds).code == "dtype_mismatch"
+        )

@@ -85,3 +85,22 @@ def test_graphs_that_use_each_other(tmp_path):
         (tmp_path / f"{name}.yaml").write_text(text("x: int32", "y: Other(x)", extra=f"uses: {{Other: {other}.yaml}}"))
     with pytest.raises(graphop.GraphError, match=r"a\.yaml -> b\.yaml -> a\.yaml"):
         graphop.load(tmp_path / "a.yaml")
+
+
+@pytest.mark.parametrize(
+    ("expression", "hint"),
+    [
+        ("Where(x > 0, x, x)", "SelectV2"),
+        ("np.where(x > 0, x, x)", "did you mean SelectV2?"),
+        ("ArgMax(x, axis=0)", "did you mean dimension?"),
+        ("Sum(x, keepdims=true)", "did you mean keep_dims?"),
+        ("np.exp(x)", "did you mean Exp?"),
+        ("Gather(x, 0)", "did you mean GatherV2?"),
+        ("Sofmax(x)", "did you mean Softmax?"),
+        ("Kurtosis(x)", ""),
+        ("np.linalg.eigh(x)", ""),
+    ],
+)
+def test_a_hint_is_right_or_absent(expression, hint):
+    [finding] = load_error("x: float32[n]", f"y: {expression}").diagnostics
+    assert hint in finding.fix if hint else not finding.fix

@@ -9,6 +9,8 @@ from graphop.base.errors import Diagnostic, Location, Problem, SpecError, sugges
 from graphop.frontends.yaml import forms
 from graphop.frontends.yaml.nodes import NodeReader, entries
 from graphop.frontends.yaml.syntax import Syntax
+from graphop.ir.budget import TooLarge
+from graphop.ir.builder import GraphBuilder
 from graphop.ir.catalog import BUILT_IN_PREFIX, Catalog, find_spec
 from graphop.ir.model import Conditional, Definition, Expression, Formula, Name
 from graphop.spec.functions import FUNCTIONS
@@ -52,35 +54,28 @@ def _read(spec: Spec, catalog: Catalog | None) -> tuple[Definition, list[Spec]]:
     """The body, and the ops that it calls."""
     assert spec.body
     findings: list[Diagnostic] = []
-    syntax = _BodySyntax(spec, catalog, findings)
-    written = Item({"nodes": spec.body}, spec.body.location)
-    owner = forms.BODY.clean(written, "the body", findings) or Item({}, written.location)
-    given = {name: port.location for port in spec.inputs.values() for name in (*dimension_names(port), port.name)}
-    reader, nodes = NodeReader(syntax, findings), entries(written, "nodes")
-    taken = given | dict.fromkeys(syntax.settings, spec.location)
+    builder = GraphBuilder(spec, catalog, findings)
+    syntax, written = _BodySyntax(builder), Item({"nodes": spec.body}, spec.body.location)
+    owner, places = (
+        forms.BODY.clean(written, "the body", findings) or Item({}, written.location),
+        entries(written, "nodes"),
+    )
     # Where an output has an input's name, reading that name gives the input, so the output is no node.
-    unnamed = [name for name in spec.outputs if name in taken and name in owner.get("nodes", {})]
+    unnamed = [name for name in spec.outputs if name in builder.names or name in syntax.settings]
+    for name in syntax.settings.intersection(places).difference(unnamed):
+        builder.report(Problem("duplicate_name", f"the name {name} is taken already", "rename the node"), places[name])
     try:
-        scope = reader.scope(_without(owner, unnamed), _without(written, unnamed), given, {})
-        outputs: dict[str, Expression] = {name: Name(name, nodes.get(name, spec.location)) for name in spec.outputs}
-        outputs |= {
-            name: reader.node(owner.get("nodes")[name], spec.body.value[name], syntax.names) for name in unnamed
-        }
-    except Problem as problem:
-        raise SpecError([problem.diagnostic(spec.body.location)]) from None
-    for name in syntax.settings.intersection(nodes).difference(unnamed):
-        findings.append(
-            Diagnostic("duplicate_name", f"the name {name} is taken already", nodes[name], "rename the node")
-        )
-    findings += _check_contract(spec, nodes, list(syntax.callees))
+        builder.open_scope({name: place for name, place in places.items() if name not in unnamed})
+        nodes = NodeReader(syntax).nodes(owner, written)
+        outputs: dict[str, Expression] = {name: Name(name, places.get(name, spec.location)) for name in spec.outputs}
+        outputs |= {name: nodes.pop(name) for name in unnamed if name in nodes}
+        definition = builder.definition(builder.close_scope(nodes), outputs, {})
+    except TooLarge as error:
+        raise SpecError([error.diagnostic(spec.location)]) from None
+    findings += _check_contract(spec, places, list(builder.callees))
     if findings:
         raise SpecError(findings)
-    return Definition(spec, {}, scope, outputs, syntax.size), list(syntax.callees)
-
-
-def _without(owner: Item, names: list[str]) -> Item:
-    nodes = {name: item for name, item in owner.get("nodes", {}).items() if name not in names}
-    return Item({"nodes": Item(nodes, owner.location)}, owner.location)
+    return definition, list(builder.callees)
 
 
 def _check_contract(spec: Spec, nodes: dict[str, Location], callees: list[Spec]) -> Iterator[Diagnostic]:
@@ -100,9 +95,9 @@ def _check_contract(spec: Spec, nodes: dict[str, Location], callees: list[Spec])
 class _BodySyntax(Syntax):
     """Leaves to the spec's evaluator what only it can compute."""
 
-    def __init__(self, spec: Spec, catalog: Catalog | None, findings: list[Diagnostic]) -> None:
-        super().__init__(catalog, {}, findings, spec)
-        self.can_gain_seed = False
+    def __init__(self, builder: GraphBuilder) -> None:
+        super().__init__(builder)
+        spec = self.spec = builder.spec
         self.settings |= {*spec.attrs, *spec.let}
         self.runs = run_names(spec)
         self.local_names = LocalNames()
@@ -120,7 +115,7 @@ class _BodySyntax(Syntax):
             case ast.Name(name):
                 return name not in self.names and (name in self.settings or name == "null")
             case ast.Call(ast.Name(name)):
-                return name in FUNCTIONS and not find_spec(self.catalog, name)
+                return name in FUNCTIONS and not self.builder.can_call(name)
             case ast.ListComp():
                 return True
             case ast.List(elements):
@@ -150,7 +145,7 @@ class _BodySyntax(Syntax):
         return {name for name in used - (dimensions - self.spec.inputs.keys()) if name in self.names}
 
     def formula(self, tree: ast.expr, location: Location) -> Formula:
-        self.findings += check_expression(tree, {*self.names, *self.settings}, location, "unknown_name")
+        self.builder.findings += check_expression(tree, {*self.names, *self.settings}, location, "unknown_name")
         return Formula(self.local_names.expand(tree), tuple(sorted(self.node_names(tree))), location)
 
     def attr(self, node: ast.expr, location: Location) -> object:

@@ -1,6 +1,5 @@
 """Reads a graph file, with the graphs and constants that it uses, and reports all that is wrong with them."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from graphop.base import limits
@@ -10,9 +9,10 @@ from graphop.frontends.yaml import forms
 from graphop.frontends.yaml.nodes import NodeReader, entries
 from graphop.frontends.yaml.signature import GraphSignature
 from graphop.frontends.yaml.syntax import Syntax
+from graphop.ir.budget import TooLarge
+from graphop.ir.builder import GraphBuilder
 from graphop.ir.catalog import Catalog
 from graphop.ir.model import Definition
-from graphop.spec.names import dimension_names
 from graphop.text.documents import Item, read_documents
 
 
@@ -47,8 +47,8 @@ class Reader:
             document = forms.GRAPH.clean(documents[0], "the graph", self.findings)
             definition = _GraphReader(self, document, documents[0], folder).definition() if document else None
             return None if self.is_too_large else definition
-        except Problem as problem:
-            self.findings.append(problem.diagnostic(Location(file)))
+        except TooLarge as error:
+            self.findings.append(error.diagnostic(Location(file)))
             self.is_too_large = True
             return None
         finally:
@@ -77,13 +77,11 @@ class _GraphReader:
         self.reader = reader
         self.signature = GraphSignature(document, written, self.findings)
         uses = self.signature.each("uses", lambda _, item: reader.used_graph(self.local_file(item)))
-        self.syntax = Syntax(
-            reader.library, dict.fromkeys(document.get("uses", ())) | uses, self.findings, self.signature.spec
+        subgraphs, default_float = (
+            dict.fromkeys(document.get("uses", ())) | uses,
+            document.get("default_float", "float32"),
         )
-        self.syntax.default_float = document.get("default_float", "float32")
-
-    def report(self, code: str, message: str, location: Location, fix: str = "") -> None:
-        self.findings.append(Diagnostic(code, message, location, fix))
+        self.builder = GraphBuilder(self.signature.spec, reader.library, self.findings, subgraphs, default_float)
 
     def local_file(self, item: Item) -> Path:
         if self.folder is None:
@@ -105,20 +103,16 @@ class _GraphReader:
         return self.reader.constant(self.local_file(item))
 
     def definition(self) -> Definition | None:
-        document, spec = self.document, self.signature.spec
-        # Entries that could not be read keep their names, so that no mention of them looks wrong too.
-        inputs = entries(self.written, "inputs")
-        names = {name: port.location for port in spec.inputs.values() for name in dimension_names(port)} | inputs
-        scope = NodeReader(self.syntax, self.findings, self.constant).scope(document, self.written, names, {})
+        document, builder, syntax = self.document, self.builder, Syntax(self.builder)
+        builder.names.update(entries(self.written, "inputs"))  # Those that could not be read, too.
+        builder.open_scope(entries(self.written, "nodes"))
+        nodes = NodeReader(syntax, self.constant).nodes(document, self.written)
         outputs = {
-            name: self.syntax.read(item.value.get("from", Item(name, item.heading)))
+            name: syntax.read(item.value.get("from", Item(name, item.heading)))
             for name, item in document.get("outputs").items()
         }
         if not entries(self.written, "outputs") and not outputs:
-            self.report("missing_key", "the graph has no outputs", document.value["outputs"].heading, "list some nodes")
-        limits.check_graph_size(size := self.syntax.size + len(spec.inputs) + len(outputs), spec.location)
-        if self.syntax.gains_seed:
-            seed = Item({"type": Item("int64[2]", spec.location)}, spec.location)
-            spec = replace(spec, inputs=spec.inputs | {"seed": self.signature.port("seed", seed)})
-        definition = Definition(spec, self.signature.defaults, scope, outputs, size, self.syntax.default_float)
+            problem = Problem("missing_key", "the graph has no outputs", "list some nodes")
+            builder.report(problem, document.value["outputs"].heading)
+        definition = builder.definition(builder.close_scope(nodes), outputs, self.signature.defaults)
         return definition if self.signature.is_sound else None

@@ -3,17 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from graphop.base import dtypes
 from graphop.base.arrays import take_in
 from graphop.base.errors import Diagnostic, Problem
 from graphop.ir.model import Constant
 from graphop.spec.model import Port, Spec
 from graphop.spec.names import check_names
-from graphop.spec.reader import SignatureReader, doc_of
+from graphop.spec.reader import SignatureReader, doc_of, plain_port
 from graphop.text.documents import Item
 from graphop.text.expressions import literal, parse
-
-_ANY_TYPE = f"({' | '.join(dtypes.RUNNABLE)})[...]"
 
 
 class GraphSignature(SignatureReader):
@@ -41,10 +38,10 @@ class GraphSignature(SignatureReader):
         self.defaults = {name: value for name, value in self.each("inputs", _default).items() if value}
 
     def output_port(self, name: str, item: Item) -> Port:
-        declared = item.value.get("type") if item.get("type") is not None else None
-        written = Item(declared.text, declared.location) if declared else Item(_ANY_TYPE, item.heading)
-        port = self.port(name, Item(item.value | {"type": written}, item.location))
-        return port if declared else replace(port, type="")
+        if item.get("type") is None:
+            return replace(plain_port(name, "", item.heading), doc=doc_of(item))
+        declared = item.value["type"]
+        return self.port(name, Item(item.value | {"type": Item(declared.text, declared.location)}, item.location))
 
 
 def _default(name: str, port: Item) -> Constant | None:

@@ -8,37 +8,16 @@ from typing import Any
 
 from graphop.base import dtypes, limits
 from graphop.base.arrays import take_in
-from graphop.base.errors import Diagnostic, Location, Problem, suggest
-from graphop.ir.catalog import Catalog, find_spec, unknown_op
-from graphop.ir.model import Call, Constant, Definition, Expression, Formula, Listed, Name, Pick, Pinned, stand_in
-from graphop.runtime.feeds import misnamed, missing
-from graphop.spec.attrs import attr_value, bind_attrs
-from graphop.spec.built_in import built_in_spec
+from graphop.base.errors import Location, Problem, suggest
+from graphop.ir.builder import GraphBuilder
+from graphop.ir.model import Constant, Definition, Expression, Formula, Listed, Name, Pick, Pinned, stand_in
+from graphop.ir.operators import OPERATORS
+from graphop.spec.arguments import suggest_keyword
+from graphop.spec.attrs import attr_value
 from graphop.spec.model import Attr, Spec, python_name
-from graphop.spec.seeds import holds_integers, is_sampler
 from graphop.text import expressions
 from graphop.text.documents import Item
 
-OPERATORS: dict[type[ast.AST], tuple[str, str]] = {
-    ast.Add: ("+", "AddV2"),
-    ast.Sub: ("-", "Sub"),
-    ast.Mult: ("*", "Mul"),
-    ast.Div: ("/", "RealDiv"),
-    ast.FloorDiv: ("//", "FloorDiv"),
-    ast.Mod: ("%", "FloorMod"),
-    ast.Pow: ("**", "Pow"),
-    ast.USub: ("-", "Neg"),
-    ast.Eq: ("==", "Equal"),
-    ast.NotEq: ("!=", "NotEqual"),
-    ast.Lt: ("<", "Less"),
-    ast.LtE: ("<=", "LessEqual"),
-    ast.Gt: (">", "Greater"),
-    ast.GtE: (">=", "GreaterEqual"),
-    ast.And: ("and", "LogicalAnd"),
-    ast.Or: ("or", "LogicalOr"),
-    ast.Not: ("not", "LogicalNot"),
-    ast.Subscript: ("[]", "GatherV2"),
-}
 _INSTEAD: dict[type[ast.AST], str] = {
     ast.Subscript: "use Slice or GatherNd",
     ast.IfExp: "use SelectV2",
@@ -57,23 +36,15 @@ def _is_numbers(value: Any) -> bool:
 
 
 class Syntax:
-    """What is wrong goes to `findings`, and leaves a stand-in."""
+    """Hands what it reads to the builder. What is wrong is reported there, and leaves a stand-in."""
 
-    def __init__(
-        self, catalog: Catalog | None, uses: Mapping[str, Definition | None], findings: list[Diagnostic], spec: Spec
-    ) -> None:
-        self.catalog, self.uses, self.findings, self.spec = catalog, uses, findings, spec
-        self.names: Mapping[str, Location] = {}
-        self.settings = set(spec.types)  # The names whose values are known while planning.
-        self.default_float = "float32"
-        self.can_gain_seed, self.gains_seed = True, False
-        self.seed_location: Location | None = None  # Of the input `seed`, as against a node of that name.
-        self.callees: dict[Spec, None] = {}
-        self.size = 0.0  # Of all that has been read, in nodes, with subgraphs expanded.
+    def __init__(self, builder: GraphBuilder) -> None:
+        self.builder, self.report = builder, builder.report
+        self.settings = set(builder.spec.types)  # The names whose values are known while planning.
 
-    def report(self, problem: Problem, location: Location, subject: str = "") -> Expression:
-        self.findings.append(problem.diagnostic(location, subject))
-        return stand_in(location)
+    @property
+    def names(self) -> Mapping[str, Location]:
+        return self.builder.names
 
     def read(self, item: Item) -> Expression:
         try:
@@ -85,7 +56,7 @@ class Syntax:
 
     def expression(self, node: ast.expr, file: str) -> Expression:
         location = expressions.locate(node, file)
-        self.size += 1 / _TERMS_IN_A_NODE
+        self.builder.budget.spend(1 / _TERMS_IN_A_NODE, location)
         try:
             return self.convert(node, location)
         except Problem as problem:
@@ -98,8 +69,8 @@ class Syntax:
                 return Name(name, location)
             case ast.Call(ast.Name(name), arguments, keywords):
                 return self.written_call(name, arguments, keywords, location)
-            case ast.Call(ast.Attribute(ast.Name(namespace), name), arguments, keywords) if namespace not in self.names:
-                return self.written_call(f"{namespace}.{name}", arguments, keywords, location)
+            case ast.Call(ast.Attribute() as path, arguments, keywords) if self.is_namespace(path.value):
+                return self.written_call(ast.unparse(path), arguments, keywords, location)
             case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
                 return self.operation(operator, [self.expression(left, file), self.expression(right, file)], location)
             case ast.Name(name) if name not in expressions.WORDS:
@@ -127,23 +98,15 @@ class Syntax:
         message = f"a graph cannot use `{ast.unparse(node)[:80]}`"
         raise Problem("bad_expression", message, _INSTEAD.get(type(node), "call an op instead"))
 
+    def is_namespace(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.Attribute):
+            return self.is_namespace(node.value)
+        return isinstance(node, ast.Name) and node.id not in self.names
+
     def operation(self, operator: ast.AST, operands: list[Expression], location: Location) -> Expression:
         if type(operator) not in OPERATORS:
             raise Problem("bad_expression", f"a graph has no {type(operator).__name__} operator", "call an op instead")
-        symbol, name = OPERATORS[type(operator)]
-        spec = built_in_spec(name)
-        self.size += 1
-        inputs = dict(zip(spec.inputs, operands, strict=False))
-        return Call(name, spec, inputs, bind_attrs(spec, {}), location, operator=symbol)
-
-    def target(self, name: str) -> Spec | Definition | None:
-        """None for a graph that could not be read."""
-        if name in self.uses:
-            return self.uses[name]
-        if (spec := find_spec(self.catalog, name)) is None:
-            raise unknown_op(self.catalog, name, list(self.uses))
-        self.callees[spec] = None
-        return spec
+        return self.builder.operation(OPERATORS[type(operator)][1], operands, location)
 
     def formula(self, tree: ast.expr, location: Location) -> Formula:
         return Formula(tree, (), location)
@@ -160,11 +123,11 @@ class Syntax:
         file = location.file
         positional = [None if _is_null(each) else self.expression(each, file) for each in arguments]
         is_dtype = dtypes.SPELLINGS.get(name) in dtypes.KINDS
-        if is_dtype or (name in self.settings and name not in self.uses and not find_spec(self.catalog, name)):
+        if is_dtype or (name in self.settings and not self.builder.can_call(name)):
             if len(positional) != 1 or positional[0] is None or keywords:
                 raise Problem("bad_expression", f"{name}(...) takes one value", f"write {name}([1, 2]) for a list")
             return Pinned(dtypes.SPELLINGS[name] if is_dtype else self.setting(name, location), positional[0], location)
-        if (target := self.target(name)) is None:
+        if (target := self.builder.target(name)) is None:
             return stand_in(location)
         spec = target if isinstance(target, Spec) else target.spec
         spelt = {python_name(each): each for each in ("same_seed", *spec.attrs, *spec.inputs)}
@@ -173,7 +136,7 @@ class Syntax:
             key = spelt.get(keyword.arg or "", "")
             try:
                 if not key:
-                    fix = suggest(keyword.arg, [*spec.inputs, *spec.attrs])
+                    fix = suggest_keyword(keyword.arg or "", [*spec.inputs, *spec.attrs])
                     raise Problem("unknown_input", f"there is no input or attr {keyword.arg or '**'}", fix)
                 if key in named or key in attrs:
                     raise Problem("duplicate_input", "it is given twice", "remove one")
@@ -194,7 +157,7 @@ class Syntax:
         named = {key: self.read(each) for key, each in inputs.items()} if isinstance(inputs, dict) else {}
         attrs = {key: each.plain() for key, each in item.get("attrs", {}).items()}
         try:
-            target = self.target(name)
+            target = self.builder.target(name)
         except Problem as problem:
             return self.report(problem, location)
         if target is None:
@@ -211,49 +174,12 @@ class Syntax:
         location: Location,
         same_seed: bool,
     ) -> Expression:
-        spec, defaults = (target, {}) if isinstance(target, Spec) else (target.spec, target.defaults)
-        self.size += 1 if isinstance(target, Spec) else 1 + target.size
-        if problem := misnamed(spec, len(positional), list(named), "put it under `attrs`"):
-            return self.report(problem, location, name)
-        inputs = defaults | {port: each for port, each in zip(spec.inputs, positional, strict=False) if each} | named
-        absent = [port for port in spec.inputs.values() if port.name not in inputs and not port.optional]
-        derives_seed = False
-        for port in absent:
-            try:
-                if port.name != "seed" or not holds_integers(port):
-                    raise missing(port)
-                self.claim_seed(missing(port))
-                derives_seed = True
-            except Problem as problem:
-                inputs[port.name] = self.report(problem, location, name)
-        inputs = {port: inputs[port] for port in spec.inputs if port in inputs}
+        """An attr may name a type variable, as in `Cast(n, DstT=T)`."""
+        declared = (target if isinstance(target, Spec) else target.spec).attrs
         for key, value in attrs.items():
-            is_word = key in spec.attrs and isinstance(value, str) and spec.attrs[key].type != "string"
+            is_word = key in declared and isinstance(value, str) and declared[key].type != "string"
             attrs[key] = self.setting(value, location) if is_word and value in self.settings else value
-        dtype = spec.attrs.get("dtype")
-        if (
-            dtype
-            and dtype.default == "float32"
-            and is_sampler(spec)
-            and self.default_float in (dtype.choices or dtypes.FLOATS)
-        ):
-            attrs = {"dtype": self.default_float} | attrs
-        try:
-            bound = bind_attrs(spec, attrs, [key for key, value in attrs.items() if isinstance(value, Formula)])
-            return Call(name, target, inputs, bound, location, same_seed, derives_seed=derives_seed)
-        except Problem as problem:
-            return self.report(problem, location, name)
-
-    def claim_seed(self, problem: Problem) -> None:
-        """Makes sure that the name `seed` means an input here, or else raises the problem."""
-        if "seed" in self.names and ("seed" not in self.spec.inputs or self.names["seed"] != self.seed_location):
-            line = self.names["seed"].line
-            message = f"{problem.message}, and the name seed on line {line} is not an input to derive it from"
-            raise Problem(problem.code, message, "rename that, or pass a seed")
-        if "seed" not in self.spec.inputs:
-            if not self.can_gain_seed:
-                raise Problem(problem.code, problem.message, "pass one, or give the op an input `seed`")
-            self.gains_seed = True
+        return self.builder.bind_call(name, target, positional, named, attrs, location, same_seed)
 
 
 def _is_null(node: ast.expr) -> bool:

@@ -4,7 +4,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ from graphop.base import limits
 from graphop.base.arrays import NPY_ERRORS, read_npy
 from graphop.base.errors import Diagnostic, FileError, Location, Problem, suggest
 from graphop.spec.literals import tensor_of
+from graphop.spec.model import Port
+from graphop.spec.seeds import holds_integers
 from graphop.text.documents import YAML_SUFFIXES, Item, normal_name, odd_character, read_documents, read_file
 
 SUFFIXES = (".npz", ".json", *YAML_SUFFIXES)
@@ -35,7 +37,7 @@ def argument_value(name: str, text: str) -> Any:
         raise problem.input_error(name) from None
 
 
-def read_feeds(path: Path, inputs: Collection[str]) -> dict[str, Any]:
+def read_feeds(path: Path, inputs: Mapping[str, Port]) -> dict[str, Any]:
     """The values in an .npz, JSON or YAML file, which may name only these inputs."""
     findings: list[Diagnostic] = []
     feeds, is_json = {}, path.suffix.lower() == ".json"
@@ -53,12 +55,21 @@ def read_feeds(path: Path, inputs: Collection[str]) -> dict[str, Any]:
         raise FileError([Diagnostic("bad_feeds", "the file is not a mapping of inputs", document.location, fix)])
     for name, item in document.value.items():
         try:
-            feeds[_input_name(name, inputs)] = tensor_of(item.value if is_json else item.plain())
+            port = inputs[_input_name(name, inputs)]
+            value = tensor_of(item.value if is_json else item.plain())
+            feeds[port.name] = _whole(value) if is_json and holds_integers(port) else value
         except Problem as problem:
             findings.append(Diagnostic(problem.code, f"{name}: {problem.message}", item.heading, problem.fix))
     if findings:
         raise FileError(findings)
     return feeds
+
+
+def _whole(value: Any) -> Any:
+    """JSON has one kind of number, and many writers spell 7 as 7.0. From 2**53, a float may have been rounded."""
+    if isinstance(value, list):
+        return [each if type(each) is int else _whole(each) for each in value]
+    return int(value) if type(value) is float and value.is_integer() and abs(value) < 2**53 else value
 
 
 def _input_name(written: str, inputs: Collection[str]) -> str:
