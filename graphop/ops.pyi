@@ -22,11 +22,36 @@ class AddV2(Op):
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
 
+class All(Op):
+    """Tells whether every element along axes is true. With no elements, it is true."""
+
+    def __init__(self, *, keep_dims: bool = False) -> None: ...
+    def __call__(self, input: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
+
+class Any(Op):
+    """Tells whether any element along axes is true. With no elements, it is false."""
+
+    def __init__(self, *, keep_dims: bool = False) -> None: ...
+    def __call__(self, input: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
+
 class ArgMax(Op):
     """Finds the position of the highest element along an axis. The first wins a tie, and NaN ranks highest."""
 
     def __init__(self, *, output_type: _Dtype = ...) -> None: ...
     def __call__(self, input: ArrayLike, dimension: ArrayLike) -> _Array: ...
+
+class ArgMin(Op):
+    """Finds the position of the lowest element along an axis. The first wins a tie, and NaN wins over any number."""
+
+    def __init__(self, *, output_type: _Dtype = ...) -> None: ...
+    def __call__(self, input: ArrayLike, dimension: ArrayLike) -> _Array: ...
+
+class ArgSort(Op):
+    """Finds the positions that would sort the values along an axis. Equal values keep their order in either direction.
+    -0 ties with 0, and NaN ranks highest."""
+
+    def __init__(self, *, direction: Literal["ASCENDING", "DESCENDING"] = ...) -> None: ...
+    def __call__(self, values: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
 
 class Atan2(Op):
     """Gives the angle of the point (x, y), within 3 ulp, and the same on every machine. Zeros and infinities are as in
@@ -159,6 +184,14 @@ class Cos(Op):
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike) -> _Array: ...
+
+class Cumprod(Op):
+    """Computes running products along an axis. Floats are multiplied in float64, in one fixed order, and each product
+    is rounded once. One that leaves the range of float64 stays at 0 or inf, so for long runs of probabilities take the
+    Cumsum of their logs. An integer product that its dtype cannot hold is an error."""
+
+    def __init__(self, *, exclusive: bool = False, reverse: bool = False) -> None: ...
+    def __call__(self, x: ArrayLike, axis: ArrayLike) -> _Array: ...
 
 class Cumsum(Op):
     """Computes running sums along an axis. Floats are accumulated in float64, in one fixed order, and each sum is
@@ -472,6 +505,13 @@ class Lognormal(Op):
         seed: ArrayLike,
     ) -> _Array: ...
 
+class LowerBound(Op):
+    """Finds, for each value, the first entry in its row of sorted_inputs that is not below it, or the row's length if
+    there is none. This is NumPy's searchsorted with side='left'."""
+
+    def __init__(self, *, out_type: _Dtype = ...) -> None: ...
+    def __call__(self, sorted_inputs: ArrayLike, values: ArrayLike) -> _Array: ...
+
 class MatMul(Op):
     """Multiplies two matrices. The arithmetic is NumPy's, so a float result's last bits depend on the machine. Integers
     are exact, or an error. 16-bit floats are multiplied in float32 and rounded once."""
@@ -503,6 +543,13 @@ class Maximum(Op):
 class Mean(Op):
     """Averages elements along axes: their float64 sum, as in Sum, is divided by their number and rounded once. The mean
     of no elements is NaN."""
+
+    def __init__(self, *, keep_dims: bool = False) -> None: ...
+    def __call__(self, input: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
+
+class Median(Op):
+    """Finds the middle element along axes, or the mean of the middle two. NaN propagates, and infinities count as in
+    Quantile. With no elements, it is NaN."""
 
     def __init__(self, *, keep_dims: bool = False) -> None: ...
     def __call__(self, input: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
@@ -627,6 +674,22 @@ class Pow(Op):
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
+
+class Prod(Op):
+    """Multiplies elements along axes. Floats are multiplied in float64, in one fixed order and with the exponents kept
+    apart, so only the result itself can overflow or underflow. An integer product is exact, and an error if its dtype
+    cannot hold it."""
+
+    def __init__(self, *, keep_dims: bool = False) -> None: ...
+    def __call__(self, input: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
+
+class Quantile(Op):
+    """Finds quantiles along axes, by NumPy's default method: it interpolates between the two elements nearest to rank q
+    * (n - 1), in float64. Between a number and an infinity it gives that infinity; between -inf and inf, the nearer, or
+    0 halfway. NaN propagates. With no elements, it is NaN."""
+
+    def __init__(self, *, keep_dims: bool = False) -> None: ...
+    def __call__(self, input: ArrayLike, q: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
 
 class RandomMultinomial(Op):
     """Draws classes with replacement, with ND4J's signature. By default each column of logits is a distribution. The
@@ -968,6 +1031,12 @@ class StatelessTruncatedNormalV2(Op):
         alg: ArrayLike | None = None,
     ) -> _Array: ...
 
+class Std(Op):
+    """Computes the standard deviation along axes, which is the square root of Var, rounded once."""
+
+    def __init__(self, *, ddof: int = 0, keep_dims: bool = False) -> None: ...
+    def __call__(self, input: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
+
 class StridedSlice(Op):
     """Indexes as NumPy does with slices, integers, `...` and `None`, and reads only the elements that it keeps. Entry i
     of the index is `begin[i]:end[i]:strides[i]`, unless bit i of a mask says otherwise."""
@@ -1089,6 +1158,28 @@ class Uniform(Op):
         seed: ArrayLike,
     ) -> _Array: ...
 
+class _UniqueResults(NamedTuple):
+    y: _Array
+    idx: _Array
+
+class Unique(Op):
+    """Finds the distinct elements of a vector, in the order in which they first appear. They are compared as Equal
+    does: -0 equals 0, and each NaN is distinct."""
+
+    def __init__(self, *, out_idx: _Dtype = ...) -> None: ...
+    def __call__(self, x: ArrayLike) -> _UniqueResults: ...
+
+class _UniqueWithCountsResults(NamedTuple):
+    y: _Array
+    idx: _Array
+    count: _Array
+
+class UniqueWithCounts(Op):
+    """Finds the distinct elements of a vector as Unique does, and counts them."""
+
+    def __init__(self, *, out_idx: _Dtype = ...) -> None: ...
+    def __call__(self, x: ArrayLike) -> _UniqueWithCountsResults: ...
+
 class Unpack(Op):
     """Gives the slices of a tensor along an axis, each without that axis."""
 
@@ -1137,11 +1228,25 @@ class UpperBound(Op):
     def __init__(self, *, out_type: _Dtype = ...) -> None: ...
     def __call__(self, sorted_inputs: ArrayLike, values: ArrayLike) -> _Array: ...
 
+class Var(Op):
+    """Computes the variance along axes, as NumPy does: from the distances to the mean, so that a large mean costs no
+    accuracy. It is worked in float64 and rounded once. With no elements, or an infinite one, it is NaN."""
+
+    def __init__(self, *, ddof: int = 0, keep_dims: bool = False) -> None: ...
+    def __call__(self, input: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
+
 class Weibull(Op):
     """Draws from the Weibull distribution with scale 1."""
 
     def __init__(self, *, dtype: _Dtype = ...) -> None: ...
     def __call__(self, a: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
+class Where(Op):
+    """Lists the coordinates of the elements that are true or not zero, in row-major order. This is NumPy's argwhere; to
+    choose between two values by a condition, use SelectV2."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, condition: ArrayLike) -> _Array: ...
 
 class ZerosLike(Op):
     """Makes a tensor of zeros, with the shape and dtype of another."""

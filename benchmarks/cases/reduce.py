@@ -4,19 +4,27 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.case import Op, Work, case, jax, jnp, tf, torch
+from benchmarks.case import LazyModule, Op, Work, case, jax, jnp, tf, torch
 
+pandas = LazyModule("pandas")
 # Each op's name in NumPy and JAX, and in torch.
 REDUCTIONS = {"Sum": ("sum", "sum"), "Mean": ("mean", "mean"), "Max": ("max", "amax"), "Min": ("min", "amin")}
+REDUCTIONS["Prod"] = ("prod", "prod")
 
 
+def factors(rng: np.random.Generator, shape: tuple[int, ...]) -> Any:
+    """Their products stay in range."""
+    return np.exp(rng.normal(0, 1e-3, shape)).astype(np.float32)
+
+
+@case("prod/rows", (1000, 1000), op="Prod", axis=1)
 @case("sum/all", 4 * 10**6, op="Sum", axis=0)
 @case("sum/columns", (2000, 2000), op="Sum", axis=0)
 @case("mean/short-rows", (4 * 10**5, 10), op="Mean", axis=1)
 @case("max/rows", (32, 128256), op="Max", axis=1)
 @case("min/middle", (64, 1000, 64), op="Min", axis=1)
 def reduction(rng: np.random.Generator, *shape: int, op: str, axis: int) -> Work:
-    x = rng.random(shape, np.float32)
+    x = factors(rng, shape) if op == "Prod" else rng.random(shape, np.float32)
     name, torch_name = REDUCTIONS[op]
     return Work(
         Op(op, x, axis),
@@ -29,17 +37,70 @@ def reduction(rng: np.random.Generator, *shape: int, op: str, axis: int) -> Work
     )
 
 
-@case("argmax/rows", (32, 128256))
-def arg_max(rng: np.random.Generator, *shape: int) -> Work:
-    x = rng.standard_normal(shape, np.float32)
+@case("any/rows", (1000, 4000), op="Any", axis=1)
+@case("all/columns", (2000, 2000), op="All", axis=0)
+def any_or_all(rng: np.random.Generator, *shape: int, op: str, axis: int) -> Work:
+    x, name = (rng.random(shape) < 0.5 / shape[axis]) ^ (op == "All"), op.lower()
     return Work(
-        Op("ArgMax", x, -1),
+        Op(op, x, axis),
         {"x": x},
-        numpy=lambda x: x.argmax(-1),
-        torch=[lambda x: x.argmax(-1), lambda x: x.max(-1).indices],
-        jax=lambda x: x.argmax(-1),
-        tensorflow=lambda x: tf.raw_ops.ArgMax(input=x, dimension=-1),
-        onnxruntime="y = ArgMax<axis=-1, keepdims=0>(x)",
+        numpy=lambda x: getattr(x, name)(axis),
+        torch=lambda x: getattr(x, name)(axis),
+        jax=lambda x: getattr(x, name)(axis),
+        tensorflow=lambda x: getattr(tf.raw_ops, op)(input=x, axis=axis),
+    )
+
+
+@case("var/all", 10**6, op="Var")
+@case("std/rows", (10**4, 100), op="Std")
+def spread(rng: np.random.Generator, *shape: int, op: str) -> Work:
+    x, name = rng.standard_normal(shape), op.lower()
+    return Work(
+        Op(op, x, -1),
+        {"x": x},
+        numpy=lambda x: getattr(x, name)(-1),
+        torch=lambda x: getattr(x, name)(-1, correction=0),
+        jax=lambda x: getattr(x, name)(-1),
+        tensorflow=lambda x: (tf.math.reduce_variance if op == "Var" else tf.math.reduce_std)(x, -1),
+    )
+
+
+@case("median/rows", (500, 2001))
+def median(rng: np.random.Generator, *shape: int) -> Work:
+    x = rng.standard_normal(shape)
+    return Work(
+        Op("Median", x, -1),
+        {"x": x},
+        numpy=lambda x: np.median(x, -1),
+        torch=lambda x: x.quantile(0.5, -1),
+        jax=lambda x: jnp.median(x, -1),
+    )
+
+
+@case("quantile/one-row", 10**6)
+def quantile(rng: np.random.Generator, n: int) -> Work:
+    x, q = rng.standard_normal(n), np.array([0.025, 0.5, 0.975])
+    return Work(
+        Op("Quantile", x, q),
+        {"x": x, "q": q},
+        numpy=lambda x, q: np.quantile(x, q),
+        torch=lambda x, q: x.quantile(q),
+        jax=lambda x, q: jnp.quantile(x, q),
+    )
+
+
+@case("argmax/rows", (32, 128256), op="ArgMax")
+@case("argmin/short-rows", (10**5, 16), op="ArgMin")
+def arg_extreme(rng: np.random.Generator, *shape: int, op: str) -> Work:
+    x, name = rng.standard_normal(shape, np.float32), op.lower()
+    return Work(
+        Op(op, x, -1),
+        {"x": x},
+        numpy=lambda x: getattr(x, name)(-1),
+        torch=[lambda x: getattr(x, name)(-1), lambda x: getattr(x, name.removeprefix("arg"))(-1).indices],
+        jax=lambda x: getattr(x, name)(-1),
+        tensorflow=lambda x: getattr(tf.raw_ops, op)(input=x, dimension=-1),
+        onnxruntime=f"y = {op}<axis=-1, keepdims=0>(x)",
     )
 
 
@@ -94,6 +155,19 @@ def cumsum(rng: np.random.Generator, *shape: int) -> Work:
     )
 
 
+@case("cumprod/rows", (1000, 1000))
+def cumprod(rng: np.random.Generator, *shape: int) -> Work:
+    x = factors(rng, shape)
+    return Work(
+        Op("Cumprod", x, -1),
+        {"x": x},
+        numpy=lambda x: x.cumprod(-1),
+        torch=lambda x: x.cumprod(-1),
+        jax=lambda x: x.cumprod(-1),
+        tensorflow=lambda x: tf.raw_ops.Cumprod(x=x, axis=-1),
+    )
+
+
 @case("top-k/tokens", (32, 128256), k=50)
 @case("top-k/middling-rows", (1000, 1000), k=50)
 @case("top-k/short-rows", (16384, 64), k=4)
@@ -129,17 +203,57 @@ def sort(rng: np.random.Generator, *shape: int) -> Work:
     )
 
 
-@case("upper-bound/sorted", 10**6, in_order=True)
-@case("upper-bound/random", 10**6, in_order=False)
-def upper_bound(rng: np.random.Generator, n: int, in_order: bool) -> Work:
+@case("argsort/one-row", 10**6)
+def arg_sort(rng: np.random.Generator, *shape: int) -> Work:
+    x = rng.standard_normal(shape)
+    return Work(
+        Op("ArgSort", x),
+        {"x": x},
+        numpy=lambda x: x.argsort(),  # Not stable, which is faster and here gives the same.
+        torch=lambda x: x.argsort(),
+        jax=lambda x: x.argsort(),
+        tensorflow=lambda x: tf.argsort(x),
+    )
+
+
+@case("where/mask", 10**6)
+def where(rng: np.random.Generator, *shape: int) -> Work:
+    x = rng.random(shape) < 0.3
+    return Work(
+        Op("Where", x),
+        {"x": x},
+        numpy=lambda x: x.nonzero()[0][:, None],
+        torch=lambda x: x.nonzero(),
+        tensorflow=lambda x: tf.raw_ops.Where(condition=x),
+    )
+
+
+@case("unique/many", 10**6, op="Unique", repeats=2)
+@case("unique-with-counts/few", 10**6, op="UniqueWithCounts", repeats=1000)
+def unique(rng: np.random.Generator, n: int, op: str, repeats: int) -> Work:
+    x = rng.choice(rng.integers(2**40, size=n // repeats + 1), n)
+
+    def factorize(x: Any) -> Any:
+        places, values = pandas.factorize(x)
+        return (values, places) if op == "Unique" else (values, places, np.bincount(places))
+
+    # NumPy's own unique sorts, and is slower than pandas.
+    return Work(Op(op, x), {"x": x}, numpy=factorize, tensorflow=lambda x: getattr(tf.raw_ops, op)(x=x))
+
+
+@case("upper-bound/sorted", 10**6, op="UpperBound", in_order=True)
+@case("upper-bound/random", 10**6, op="UpperBound", in_order=False)
+@case("lower-bound/random", 10**6, op="LowerBound", in_order=False)
+def search(rng: np.random.Generator, n: int, op: str, in_order: bool) -> Work:
+    side: Any = "right" if op == "UpperBound" else "left"
     totals = rng.lognormal(size=n).cumsum()
     cdf = (totals / totals[-1]).astype(np.float32)
     draws = np.sort(rng.random(n, np.float32)) if in_order else rng.random(n, np.float32)
     return Work(
-        Op("UpperBound", cdf, draws),
+        Op(op, cdf, draws),
         {"cdf": cdf, "draws": draws},
-        numpy=lambda cdf, draws: cdf.searchsorted(draws, "right"),
-        torch=lambda cdf, draws: torch.searchsorted(cdf, draws, right=True, out_int32=True),
-        jax=lambda cdf, draws: jnp.searchsorted(cdf, draws, "right"),
-        tensorflow=lambda cdf, draws: tf.raw_ops.UpperBound(sorted_inputs=cdf[None], values=draws[None])[0],
+        numpy=lambda cdf, draws: cdf.searchsorted(draws, side),
+        torch=lambda cdf, draws: torch.searchsorted(cdf, draws, side=side, out_int32=True),
+        jax=lambda cdf, draws: jnp.searchsorted(cdf, draws, side),
+        tensorflow=lambda cdf, draws: getattr(tf.raw_ops, op)(sorted_inputs=cdf[None], values=draws[None])[0],
     )

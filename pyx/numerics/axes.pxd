@@ -1,6 +1,6 @@
 # Walking a tensor as [outer, length, inner] around one axis.
 
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int64_t
 
 from numerics.indices cimport prefetch_all
 from abi.kernel cimport Call, Tensor, integer_at
@@ -17,7 +17,8 @@ cdef inline int64_t ceil_divide(int64_t a, int64_t b) noexcept nogil:
 
 cdef inline int axis_at(const Tensor* tensor, const Tensor* axes, int64_t index) noexcept nogil:
     """An element of `axes`, counted from 0. It is in range even if another thread has changed it since its check."""
-    return <uint64_t>(integer_at(axes, index) + tensor.rank) % <uint64_t>max(tensor.rank, 1)
+    cdef int64_t axis = integer_at(axes, index)
+    return max(min(axis + tensor.rank if axis < 0 else axis, <int64_t>tensor.rank - 1), 0)
 
 
 cdef inline Layout around(const Tensor* tensor, const Tensor* given, int default) noexcept nogil:

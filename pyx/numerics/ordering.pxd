@@ -6,7 +6,7 @@ from cython cimport floating
 from libc.stdint cimport INT32_MAX, INT64_MAX, INT64_MIN, int32_t, int64_t
 from libc.string cimport memcpy
 
-from abi.kernel cimport FLOAT32, TILE, UINT64, VECTOR_BYTES, Dtype, Tensor
+from abi.kernel cimport BOOL, FLOAT32, TILE, UINT64, VECTOR_BYTES, Dtype, Tensor
 from numerics.widening cimport is_float, is_signed, read_as, write_as
 
 # int64 for the dtypes that `needs_64_bits`.
@@ -17,10 +17,12 @@ ctypedef fused ordinal:
 cdef enum:
     STRANDS = 4  # Without AVX-512 each 64-bit maximum waits for the last, so a run is read as this many parts at once.
 
+# In every order, NaN has the highest key.
 cdef enum Order:
-    BY_VALUE  # -0 ties with 0.
-    ASCENDING  # -0 is below 0, so that a key gives back its value.
-    DESCENDING  # The reverse of ASCENDING, except that NaN is still highest.
+    BY_VALUE = 0  # -0 ties with 0.
+    ASCENDING = 1  # -0 is below 0, so that a key gives back its value.
+    BY_VALUE_REVERSED = 2
+    DESCENDING = 3  # The reverse of ASCENDING.
 
 # The recipe for a quick key, which ranks as a key does but costs less: it puts -inf lowest, and so wraps negative NaNs
 # round to the top. All zeros leave the bits as they are.
@@ -28,6 +30,14 @@ cdef struct Keying:
     int64_t flip
     int64_t magnitude
     int64_t nans
+
+
+cdef inline bint is_reversed(Order order) noexcept nogil:
+    return <int>order >> 1
+
+
+cdef inline bint parts_zeros(Order order) noexcept nogil:
+    return <int>order & 1
 
 
 cdef inline ordinal highest_key(ordinal like) noexcept nogil:
@@ -44,22 +54,22 @@ cdef inline int64_t lowest_key(const Tensor* tensor, Order order) noexcept nogil
         return ~infinity_bits(<int64_t>0) if tensor.itemsize == 8 else ~infinity_bits(<int32_t>0)
     if is_signed(tensor.dtype) or tensor.dtype == UINT64:
         return INT64_MIN >> (64 - 8 * tensor.itemsize)
-    return -(<int64_t>1 << 8 * tensor.itemsize) if order == DESCENDING else 0
+    return -(<int64_t>1 << (1 if tensor.dtype == BOOL else 8 * tensor.itemsize)) if is_reversed(order) else 0
 
 
 cdef inline ordinal float_key(ordinal bits, Order order) noexcept nogil:
     cdef ordinal magnitude = bits & highest_key(bits)
-    cdef ordinal below_zero = -<ordinal>(order != BY_VALUE) - magnitude
-    cdef ordinal key = below_zero if (bits ^ -<ordinal>(order == DESCENDING)) < 0 else magnitude
+    cdef ordinal below_zero = -<ordinal>parts_zeros(order) - magnitude
+    cdef ordinal key = below_zero if (bits ^ -<ordinal>is_reversed(order)) < 0 else magnitude
     return highest_key(bits) if magnitude > infinity_bits(bits) else key
 
 
 cdef inline ordinal float_bits(ordinal key, Order order) noexcept nogil:
     """Undoes `float_key`."""
     cdef ordinal sign = ~highest_key(key)
-    cdef ordinal bits = (-<ordinal>(order != BY_VALUE) - key) | sign if key < 0 else key
+    cdef ordinal bits = (-<ordinal>parts_zeros(order) - key) | sign if key < 0 else key
     cdef ordinal nan = infinity_bits(key) | infinity_bits(key) >> 1
-    return nan if key > infinity_bits(key) else bits ^ (sign if order == DESCENDING else 0)
+    return nan if key > infinity_bits(key) else bits ^ (sign if is_reversed(order) else 0)
 
 
 cdef inline bint is_lossy(ordinal key) noexcept nogil:
@@ -69,13 +79,13 @@ cdef inline bint is_lossy(ordinal key) noexcept nogil:
 
 cdef inline ordinal integer_mask(Dtype dtype, Order order, ordinal like) noexcept nogil:
     """The bits in which an integer and its key differ."""
-    return <ordinal>((INT64_MIN if dtype == UINT64 else 0) ^ -<int64_t>(order == DESCENDING))
+    return <ordinal>((INT64_MIN if dtype == UINT64 else 0) ^ -<int64_t>is_reversed(order))
 
 
 cdef inline Keying keying_for(Dtype dtype, Order order, ordinal like) noexcept nogil:
     cdef ordinal top = highest_key(like)
     if is_float(dtype):
-        return Keying(~top if order == DESCENDING else 0, top, top - infinity_bits(like))
+        return Keying(~top if is_reversed(order) else 0, top, top - infinity_bits(like))
     return Keying(integer_mask(dtype, order, like), 0, 0)
 
 
@@ -116,13 +126,15 @@ cdef inline ordinal highest_of(Dtype dtype, const ordinal* bits, int64_t count, 
     return highest_with(Keying(integer_mask(dtype, order, <ordinal>0), 0, 0), bits, count, order)
 
 
-cdef inline int32_t first_with_key(Dtype dtype, const ordinal* bits, int32_t count, ordinal key) noexcept nogil:
-    """The position of the first element from `read_bits` whose BY_VALUE key is `key`, or of the last if none is."""
+cdef inline int32_t first_with_key(
+    Dtype dtype, const ordinal* bits, int32_t count, Order order, ordinal key
+) noexcept nogil:
+    """The position of the first element from `read_bits` that has this key, or of the last if none has."""
     cdef int32_t i, first = count - 1, last = first  # AVX2 has no minimum of wider integers.
-    cdef ordinal wanted = float_bits(key, BY_VALUE) if is_float(dtype) else key ^ integer_mask(dtype, BY_VALUE, key)
+    cdef ordinal wanted = float_bits(key, order) if is_float(dtype) else key ^ integer_mask(dtype, order, key)
     if is_float(dtype) and is_lossy(key):
         for i in range(count):
-            first = min(first, i if float_key(bits[i], BY_VALUE) == key else last)
+            first = min(first, i if float_key(bits[i], order) == key else last)
     else:
         for i in range(count):
             first = min(first, i if bits[i] == wanted else last)

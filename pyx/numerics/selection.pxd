@@ -8,7 +8,9 @@ from libc.string cimport memcpy, memset
 
 from numerics.axes cimport ceil_divide
 from abi.kernel cimport TILE, Tensor
-from numerics.ordering cimport BY_VALUE, first_with_key, highest_key, highest_of, ordinal, read_bits, read_keys
+from numerics.ordering cimport (
+    BY_VALUE, Order, first_with_key, highest_key, highest_of, ordinal, read_bits, read_keys
+)
 from numerics.packing cimport MARKED, count_bits, lowest_bit, mark_at_least, pack
 
 cdef enum:
@@ -24,18 +26,19 @@ cdef struct Selection:
     int64_t block  # 0 if k is so large a share of the row that every element is a candidate.
     int64_t blocks
     int64_t capacity  # The room that `keys` and `positions` each need.
+    Order order  # BY_VALUE, unless the lowest are wanted.
 
 
 cdef inline Selection plan_selection(int64_t length, int64_t k) noexcept nogil:
     """For k from 1 to length."""
     cdef int64_t blocks, block = SMALLEST_BLOCK
     if length // k < 2 * SMALLEST_BLOCK or length <= UNBLOCKED:
-        return Selection(length, k, 0, 0, max(length + MARKED, 2 * k))
+        return Selection(length, k, 0, 0, max(length + MARKED, 2 * k), BY_VALUE)
     # Balances the work on the maxima, which falls with the block size, against that on the chosen blocks.
     while block < TILE and block * block < 16 * (length // k):
         block *= 2
     blocks = ceil_divide(length, block)
-    return Selection(length, k, block, blocks, max(blocks, k * (block + 1)) + MARKED)
+    return Selection(length, k, block, blocks, max(blocks, k * (block + 1)) + MARKED, BY_VALUE)
 
 
 cdef inline ordinal maximum_of(const ordinal* keys, int64_t count) noexcept nogil:
@@ -117,7 +120,7 @@ cdef inline void find_maxima(
         bits = read_bits(source, start + at, count, &tile[0])
         done = 0
         while done < count:
-            keys[first] = highest_of(source.dtype, bits + done, min(plan.block, count - done), BY_VALUE)
+            keys[first] = highest_of(source.dtype, bits + done, min(plan.block, count - done), plan.order)
             first += 1
             done += plan.block
         at += count
@@ -135,7 +138,7 @@ cdef inline void select_by_maxima(
     for i in range(count):
         positions[i] = i
     if plan.block == 0:
-        read_keys(source, start, count, BY_VALUE, keys)
+        read_keys(source, start, count, plan.order, keys)
         keep_highest(keys, positions, count, plan.k)
         return
     cut = keep_highest(keys, positions, count, plan.k)
@@ -145,7 +148,7 @@ cdef inline void select_by_maxima(
     for i in range(plan.k):
         at = chosen[i] * plan.block
         size = min(plan.block, plan.length - at)
-        read_keys(source, start + at, size, BY_VALUE, &tile[0])
+        read_keys(source, start + at, size, plan.order, &tile[0])
         for first in range(0, size, 64):
             marks = mark_at_least(&tile[first], size - first, cut)
             while marks:
@@ -159,7 +162,7 @@ cdef inline void select_by_maxima(
 
 
 cdef inline void select_first_highest(
-    const Tensor* source, int64_t start, int64_t length, ordinal* key, int64_t* position
+    const Tensor* source, int64_t start, int64_t length, Order order, ordinal* key, int64_t* position
 ) noexcept nogil:
     """For k = 1. Whole tiles serve as blocks, since the one that wins is searched without storing its keys."""
     cdef ordinal[TILE] tile
@@ -169,14 +172,14 @@ cdef inline void select_first_highest(
     while at < length:
         count = min(length - at, <int64_t>TILE)
         bits = read_bits(source, start + at, count, &tile[0])
-        highest = highest_of(source.dtype, bits, count, BY_VALUE)
+        highest = highest_of(source.dtype, bits, count, order)
         if at == 0 or highest > key[0]:
             key[0], best = highest, at
         at += count
     if best + count < length:
         count = TILE
         bits = read_bits(source, start + best, count, &tile[0])
-    position[0] = best + first_with_key(source.dtype, bits, <int>count, key[0])
+    position[0] = best + first_with_key(source.dtype, bits, <int>count, order, key[0])
 
 
 cdef inline void select_highest(
@@ -184,7 +187,7 @@ cdef inline void select_highest(
 ) noexcept nogil:
     """The whole selection, on one thread."""
     if plan.k == 1:
-        select_first_highest(source, start, plan.length, keys, positions)
+        select_first_highest(source, start, plan.length, plan.order, keys, positions)
     else:
         find_maxima(plan, source, start, 0, plan.blocks, keys)
         select_by_maxima(plan, source, start, keys, positions)

@@ -21,6 +21,9 @@ require:
   bad_axis:
     check: axis == null or -ndim(values) <= axis < ndim(values)
     message: values has no axis {axis}; axes count from 0, or from -1 for the last
+traits:
+  independent_axes: axes(axis, ndim(values))[-1]
+  sliced: [values]
 examples:
   - given: {values: [3.0, -1.0, 2.0]}
     expect: {y: [-1.0, 2.0, 3.0]}

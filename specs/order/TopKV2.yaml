@@ -14,7 +14,7 @@ attrs:
   sorted:
     type: bool
     default: true
-    doc: If false, the order of the k elements is not promised.
+    doc: Has no effect, as the k elements always come in order.
   index_type:
     type: dtype
     default: int32
@@ -30,6 +30,7 @@ require:
   indices_fit:
     check: n == 0 or holds(index_type, n - 1)
     message: rows of {n} elements are too long for indices in {index_type}; use index_type=int64
+traits: {independent_axes: len(batch), sliced: [input]}
 examples:
   - given: {input: [[1.0, 4.0, 2.0, 4.0], [0.0, -1.0, 5.0, 3.0]], k: 2}
     expect: {values: [[4.0, 4.0], [5.0, 3.0]], indices: [[1, 3], [2, 3]]}

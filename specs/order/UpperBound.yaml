@@ -7,10 +7,10 @@ types:
 inputs:
   sorted_inputs:
     type: T[*batch, n]
-    doc: Rows in ascending order. One that is out of order, or holds NaN, gives what TensorFlow's bisection does.
+    doc: Rows in ascending order, with any NaN last, as Sort gives them. That is not checked, as a search reads few entries.
   values:
     type: T[*batch, queries]
-    doc: In any order. NaN goes after every entry.
+    doc: In any order. NaN ranks highest.
 attrs:
   out_type:
     type: dtype
@@ -23,6 +23,7 @@ require:
   positions_fit:
     check: holds(out_type, n)
     message: rows of {n} entries are too long for positions in {out_type}; use out_type=int64
+traits: {independent_axes: len(batch), sliced: [sorted_inputs, values]}
 examples:
   - given: {sorted_inputs: [[0, 3, 9, 9, 10], [1, 2, 3, 4, 5]], values: [[2, 4, 9], [0, 2, 6]]}
     expect: {y: [[1, 2, 4], [0, 2, 5]]}

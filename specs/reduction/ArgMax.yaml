@@ -23,6 +23,9 @@ require:
   positions_fit:
     check: holds(output_type, dims[axes(dimension, len(dims))[0]] - 1)
     message: the axis is too long for positions in {output_type}; use output_type=int64
+traits:
+  independent_axes: axes(dimension, ndim(input))[0]
+  sliced: [input]
 examples:
   - given: {input: [[1, 7, 7], [9, 2, 3]], dimension: 1}
     expect: {y: [1, 0]}

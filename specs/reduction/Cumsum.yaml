@@ -29,6 +29,9 @@ require:
     message: x has no axis {axis}; axes count from 0, or from -1 for the last
 raises:
   overflow: "adding {where} takes the running sum out of the range of {T}; Cast x to a wider dtype first"
+traits:
+  independent_axes: axes(axis, ndim(x))[0]
+  sliced: [x]
 examples:
   - given: {x: [1, 2, 3], axis: 0}
     expect: {y: [1, 3, 6]}

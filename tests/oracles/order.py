@@ -1,9 +1,25 @@
 """Ranking, sorting and searching."""
 
+from functools import partial
+
 import numpy as np
 
-from oracles import oracle
-from oracles.reduction import REALS, axis_for, comparable, is_integer, pick, same_values, shape_of
+from oracles import Rejected, oracle
+from oracles.reduction import (
+    FLOATS,
+    REALS,
+    axis_for,
+    comparable,
+    flags,
+    is_integer,
+    pick,
+    reduce_axes,
+    reduction,
+    reduction_call,
+    rounded_once,
+    same_values,
+    shape_of,
+)
 
 
 def top_k_call(rng, size):
@@ -44,7 +60,76 @@ def sort(values, axis=None, *, direction="ASCENDING"):
     return (np.flip(y, axis) if direction == "DESCENDING" else y).astype(values.dtype)
 
 
-def upper_bound_call(rng, size):
+@oracle("ArgSort", sort_call, tensorflow=None)
+def arg_sort(values, axis=None, *, direction="ASCENDING"):
+    axis = -1 if axis is None else int(axis)
+    if direction == "ASCENDING":
+        return np.argsort(widened(values), axis, kind="stable")
+    return values.shape[axis] - 1 - np.flip(arg_sort(np.flip(values, axis), axis), axis)
+
+
+def quantiles(rows, q, is_median=False):
+    """NumPy's interpolation in the sorted rows, with its limit where that meets an infinity."""
+    if rows.shape[1] == 0:
+        return np.full((*q.shape, len(rows)), np.nan, rows.dtype)
+    columns, place = sort(rows).astype(float).T, q * (rows.shape[1] - 1)
+    rank = place.astype(int)
+    low, high, share = columns[rank], columns[np.minimum(rank + 1, len(columns) - 1)], (place - rank)[..., None]
+    y = np.where(share < 0.5, low + (high - low) * share, high - (high - low) * (1 - share))
+    y = (low + high) / 2 if is_median else y
+    y = np.where(np.isfinite(y), y, low * (1 - share) + high * share)
+    y = np.where(np.isinf(low) & np.isinf(high), np.where(share == 0.5, 0, np.where(share < 0.5, low, high)), y)
+    y = np.where((share == 0) | (low == high), low, y)
+    return rounded_once(np.where(np.isnan(columns[-1]), np.nan, y), rows.dtype)
+
+
+@reduction("Median", comparable, FLOATS, tensorflow=None)
+def median(rows):
+    return quantiles(rows, np.array(0.5), is_median=True)
+
+
+def quantile_call(rng, size):
+    [x, axis], attrs = reduction_call(comparable, FLOATS, rng, size)
+    shape = pick(rng, [(), (), (2,), (9,), (2, 3)])
+    return [x, np.where(rng.random(shape) < 0.3, rng.integers(3, size=shape) / 2, rng.random(shape)), axis], attrs
+
+
+@oracle("Quantile", quantile_call, tensorflow=None)
+def quantile(x, q, axis=None, *, keep_dims=False):
+    if not np.all((q >= 0) & (q <= 1)):
+        raise Rejected("q_out_of_range")
+    return reduce_axes(partial(quantiles, q=q.astype(float)), x, axis, keep_dims=keep_dims)
+
+
+def where_call(rng, size):
+    shape, dtype = shape_of(rng, size, pick(rng, [1, 1, 2, 3, 4])), pick(rng, [bool, pick(rng, REALS)])
+    return [np.where(flags(rng, shape, bool), comparable(rng, shape, dtype), dtype(0))], {}
+
+
+@oracle("Where", where_call)
+def where(condition):
+    return np.argwhere(widened(condition))
+
+
+def unique_call(rng, size):
+    x = comparable(rng, (size,), pick(rng, [*REALS, bool]))
+    x = x[rng.integers(int(size ** rng.random()), size=size)] if size and rng.random() < 0.5 else x
+    return [x], {"out_idx": pick(rng, ["int32", "int64"])}
+
+
+@oracle("UniqueWithCounts", unique_call)
+def unique_with_counts(x, *, out_idx="int32"):
+    _, firsts, places, counts = np.unique(widened(x), True, True, True, equal_nan=False)
+    order = np.argsort(firsts)
+    return x[firsts[order]], np.argsort(order)[places].astype(out_idx), counts[order].astype(out_idx)
+
+
+@oracle("Unique", unique_call)
+def unique(x, **attrs):
+    return unique_with_counts(x, **attrs)[:2]
+
+
+def search_call(rng, size):
     rows, n = shape_of(rng, size, 2) if rng.random() < 0.5 else (1, int(max(size, 1) ** rng.uniform(0.5, 1)))
     queries, dtype = pick(rng, [1, *[size // max(rows, 1)] * 3]), pick(rng, REALS)
     both = comparable(rng, (rows, n + queries), dtype)
@@ -58,15 +143,18 @@ def upper_bound_call(rng, size):
     return [entries, values], {"out_type": pick(rng, ["int32", "int64"])}
 
 
-@oracle("UpperBound", upper_bound_call)
 @np.errstate(invalid="ignore")
-def upper_bound(sorted_inputs, values, *, out_type="int32"):
-    """The steps of std::upper_bound, which fix the answer for a row that is out of order."""
+def bisect(goes_right, sorted_inputs, values, *, out_type="int32"):
+    """The steps of std::upper_bound and lower_bound, which fix the answer for a row that is out of order."""
     entries, values = widened(sorted_inputs), widened(values)
     first, length = np.zeros(values.shape, int), np.full(values.shape, entries.shape[-1])
     while length.any():
         half = length // 2
         middle = np.take_along_axis(entries, np.minimum(first + half, entries.shape[-1] - 1), -1)
-        right = (length > 0) & ~(values < middle)
+        right = (length > 0) & goes_right(middle, values)
         first, length = first + right * (half + 1), np.where(right, length - half - 1, half)
     return first.astype(out_type)
+
+
+oracle("UpperBound", search_call)(partial(bisect, lambda entry, value: (entry <= value) | np.isnan(value)))
+oracle("LowerBound", search_call)(partial(bisect, lambda entry, value: ~(value <= entry) & ~np.isnan(entry)))

@@ -147,20 +147,24 @@ def same_values(found, expected):
     assert (found == expected).all()
 
 
-def reduction(op, values, dtypes, **comparisons):
+def reduce_axes(reduce_rows, x, axis=None, *, keep_dims=False, **attrs):
+    axes = sorted(range(x.ndim) if axis is None else (int(each) % x.ndim for each in np.ravel(axis)))
+    shape = [1 if at in axes else size for at, size in enumerate(x.shape) if keep_dims or at not in axes]
+    rows = np.moveaxis(x, axes, range(x.ndim - len(axes), x.ndim))
+    rows = rows.reshape(math.prod(shape), math.prod(x.shape[at] for at in axes))
+    with np.errstate(all="ignore"):
+        results = reduce_rows(rows, **attrs)
+    return results.reshape((*results.shape[:-1], *shape))
+
+
+def reduction(op, values, dtypes, more_attrs=lambda rng: {}, **comparisons):
     """Registers a model that reduces the last axis of a matrix."""
 
-    def register(reduce_rows):
-        def model(x, axis=None, *, keep_dims=False):
-            axes = sorted(range(x.ndim) if axis is None else (int(each) % x.ndim for each in np.ravel(axis)))
-            shape = [1 if at in axes else size for at, size in enumerate(x.shape) if keep_dims or at not in axes]
-            rows = np.moveaxis(x, axes, range(x.ndim - len(axes), x.ndim))
-            with np.errstate(all="ignore"):
-                return reduce_rows(rows.reshape(math.prod(shape), math.prod(x.shape[at] for at in axes))).reshape(shape)
+    def call(rng, size):
+        inputs, attrs = reduction_call(values, dtypes, rng, size)
+        return inputs, attrs | more_attrs(rng)
 
-        return oracle(op, partial(reduction_call, values, dtypes), **comparisons)(model)
-
-    return register
+    return lambda reduce_rows: oracle(op, call, **comparisons)(partial(reduce_axes, reduce_rows))
 
 
 @reduction("Sum", addable, REALS, tensorflow=close_sums)
@@ -173,6 +177,69 @@ def total(rows):
 @reduction("Mean", addable, FLOATS, tensorflow=close_sums)
 def mean(rows):
     return rounded_once(ordered_sum(rows.astype(float)) / rows.shape[1], rows.dtype)
+
+
+def multipliable(rng, shape, dtype):
+    """Values none of whose products overflow an integer dtype, or go far out of float32's range."""
+    size = max(math.prod(shape), 1)
+    signs = np.array(rng.choice([1, 1 if dtype in INTEGERS and not np.iinfo(dtype).min else -1], shape))
+    if dtype not in INTEGERS:
+        x = np.array(signs * np.exp(rng.normal(0, 2 / math.sqrt(size), shape))).astype(dtype)
+        return with_specials(rng, x, [np.nan, np.inf, -np.inf, 0.0, -0.0])
+    x = signs.astype(dtype)
+    if x.size:
+        x.reshape(-1)[rng.integers(size, size=4 * x.itemsize)] = rng.choice([0, *[2, 3] * 30], 4 * x.itemsize)
+    return x
+
+
+def exact_products(accumulate, x):
+    """An integer product or running product. That of int64 is right unless a float one shows that it wrapped."""
+    wrapped = accumulate(x.astype(np.uint64 if x.dtype == np.uint64 else np.int64))
+    if np.any(wrapped.astype(x.dtype) != wrapped) or np.any(abs(accumulate(x.astype(float)) - wrapped) > 2.0**63):
+        raise Rejected("overflow")
+    return wrapped.astype(x.dtype)
+
+
+@reduction("Prod", multipliable, REALS, compare=near(64), tensorflow=near(64))
+def product(rows):
+    if is_integer(rows):
+        return exact_products(partial(np.prod, axis=1), rows * rows.all(1, keepdims=True))
+    return rounded_once(rows.astype(np.longdouble).prod(1).astype(float), rows.dtype)
+
+
+def variances(rows, ddof):
+    wide = rows.astype(float)
+    distances = wide - ordered_sum(wide)[:, None] / rows.shape[1]
+    return ordered_sum(distances * distances) / max(rows.shape[1] - ddof, 0)
+
+
+def with_ddof(rng):
+    return {"ddof": int(rng.integers(3))}
+
+
+@reduction("Var", addable, FLOATS, with_ddof, tensorflow=None)
+def variance(rows, ddof=0):
+    return rounded_once(variances(rows, ddof), rows.dtype)
+
+
+@reduction("Std", addable, FLOATS, with_ddof, tensorflow=None)
+def deviation(rows, ddof=0):
+    return rounded_once(np.sqrt(variances(rows, ddof)), rows.dtype)
+
+
+def flags(rng, shape, dtype):
+    """Often all but a few are alike."""
+    return np.array((rng.random(shape) < pick(rng, [0.5, 0.01, 1 / max(math.prod(shape), 1)])) ^ (rng.random() < 0.5))
+
+
+@reduction("Any", flags, [bool])
+def any_true(rows):
+    return rows.any(1)
+
+
+@reduction("All", flags, [bool])
+def all_true(rows):
+    return rows.all(1)
 
 
 def highest_float(rows):
@@ -201,25 +268,30 @@ def log_sum_exp(rows):
     return rounded_once(np.log(np.exp(wide - shift[:, None]).sum(1)) + shift, rows.dtype)
 
 
-def arg_max_call(rng, size):
+def arg_extreme_call(short_types, rng, size):
     x = comparable(rng, shape_of(rng, max(size, 1), rng.integers(1, 4)), pick(rng, [*REALS, bool]))
-    output_type = pick(rng, ["int64", "int32", *["int16", "uint16"] * (x.size < 2**15)])
+    output_type = pick(rng, ["int64", "int32", *short_types * (x.size < 2**15)])
     return [x, axis_for(rng, x.ndim)], {"output_type": output_type}
 
 
-@oracle("ArgMax", arg_max_call)
+@oracle("ArgMax", partial(arg_extreme_call, ["int16", "uint16"]))
 def arg_max(x, dimension, *, output_type="int64"):
     return np.asarray(np.argmax(x if is_integer(x) else x.astype(float), int(dimension))).astype(output_type)
 
 
-def cumsum_call(rng, size):
-    x = addable(rng, shape_of(rng, size, rng.integers(1, 4)), pick(rng, REALS))
+@oracle("ArgMin", partial(arg_extreme_call, []))
+def arg_min(x, dimension, *, output_type="int64"):
+    return arg_max(~x if is_integer(x) else -x, dimension, output_type=output_type)
+
+
+def scan_call(values, rng, size):
+    x = values(rng, shape_of(rng, size, rng.integers(1, 4)), pick(rng, REALS))
     return [x, axis_for(rng, x.ndim)], {"exclusive": rng.random() < 0.3, "reverse": rng.random() < 0.3}
 
 
-def delayed(x):
-    """Moves everything one place along the last axis, after a zero."""
-    return np.concatenate([np.zeros_like(x[..., :1]), x[..., :-1]], -1)
+def delayed(x, first=0):
+    """Moves everything one place along the last axis."""
+    return np.concatenate([np.full_like(x[..., :1], first), x[..., :-1]], -1)
 
 
 def ordered_cumsum(rows):
@@ -228,7 +300,7 @@ def ordered_cumsum(rows):
     return sums.reshape(*rows.shape[:-1], -1)[..., : rows.shape[-1]]
 
 
-@oracle("Cumsum", cumsum_call, tensorflow=close_sums)
+@oracle("Cumsum", partial(scan_call, addable), tensorflow=close_sums)
 @np.errstate(all="ignore")
 def cumsum(x, axis, *, exclusive=False, reverse=False):
     if x.size == 0:
@@ -241,6 +313,19 @@ def cumsum(x, axis, *, exclusive=False, reverse=False):
         sums = rounded_once(ordered_cumsum(rows.astype(float)), x.dtype)
         sums = delayed(sums) if exclusive else sums
     return np.moveaxis(sums[..., ::step], -1, int(axis))
+
+
+@oracle("Cumprod", partial(scan_call, multipliable), compare=near(1), tensorflow=near(64))
+@np.errstate(all="ignore")
+def cumprod(x, axis, *, exclusive=False, reverse=False):
+    step = -1 if reverse else 1
+    rows = np.moveaxis(x, int(axis), -1)[..., ::step]
+    rows = delayed(rows, 1) if exclusive else rows
+    if is_integer(x):
+        products = exact_products(partial(np.cumprod, axis=-1), rows)
+    else:
+        products = rounded_once(rows.astype(float).cumprod(-1), x.dtype)
+    return np.moveaxis(products[..., ::step], -1, int(axis))
 
 
 def softmax_call(rng, size):

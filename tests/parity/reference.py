@@ -98,7 +98,7 @@ def widened(op, inputs, attrs, narrow, wide, compute=raw_op):
 # Departures
 
 
-NAN_RANKS_DIFFERENTLY = {"ClipByValue", "TopKV2", "ArgMax", "Max", "Min", "Sort", "UpperBound"}
+NAN_RANKS_DIFFERENTLY = {"ClipByValue", "TopKV2", "ArgMax", "ArgMin", "Max", "Min", "Sort", "LowerBound", "UpperBound"}
 NAN_RANKS_DIFFERENTLY |= {"TensorScatterMin", "TensorScatterMax", "UnsortedSegmentMin", "UnsortedSegmentMax"}
 
 
@@ -120,7 +120,7 @@ def halves_add_in_float32(op, *inputs, **attrs):
     return widened(op, inputs, attrs, HALVES, np.float32)
 
 
-@adapter("Sum", "Mean", "Cumsum")
+@adapter("Sum", "Mean", "Prod", "Cumsum", "Cumprod")
 def floats_add_in_float64(op, *inputs, **attrs):
     return widened(op, inputs, attrs, FLOATS, np.float64, reduction)
 
@@ -177,7 +177,7 @@ def bounds_broadcast(op, *inputs):
 # Other spellings
 
 
-@adapter("Max", "Min")
+@adapter("Max", "Min", "Any", "All")
 def reduction(op, x, axis=None, **attrs):
     return raw_op(op, x, np.arange(x.ndim) if axis is None else axis, **attrs)
 

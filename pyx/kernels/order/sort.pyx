@@ -1,46 +1,50 @@
-# Sort, along the middle axis of [outer, length, inner].
+# Sort and ArgSort, along the middle axis of [outer, length, inner].
 #
-# NumPy's SIMD loop does the sorting, but on integer keys: they have one sorted order, whatever the algorithm.
+# ArgSort sorts 64-bit words that hold a key above its position, so that ties keep their order. A key that is too wide
+# for that loses its low bits, and the words that then tie are sorted again by those.
 
-cimport numpy as cnp
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport INT64_MAX, INT64_MIN, int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
+from abi.kernel cimport FLOAT64, INT64, TILE, Call, Tensor, attr, kernel, materialize, parallel_for, scratch
+from kernels.order.lines cimport (
+    KEYS_PER_THREAD, Lines, SortLoop, Unit, numpy_sort, plan_lines, read_lines, unit_at
+)
+from kernels.reduction.layout cimport Derived, derive
 from numerics.axes cimport Layout, around, ceil_divide, too_few_rows
-from abi.kernel cimport TILE, Call, Tensor, attr, kernel, materialize, parallel_for, scratch
-from numerics.ordering cimport ASCENDING, highest_key, ordinal, read_keys, write_keys
+from numerics.ordering cimport ASCENDING, BY_VALUE, float_key, highest_key, integer_mask, ordinal, read_keys, write_keys
 from numerics.packing cimport mark_at_least, pack
-from numerics.selection cimport count_at_least
+from numerics.selection cimport count_at_least, maximum_of, minimum_of
 from numerics.widening cimport needs_64_bits
 
-cdef extern from "numpy/arrayobject.h":
-    ctypedef int (*SortLoop "PyArray_SortFunc*")(void* keys, cnp.npy_intp count, void* array) noexcept nogil
-    ctypedef struct PyArray_ArrFuncs:
-        SortLoop sort[3]
-    PyArray_ArrFuncs* PyDataType_GetArrFuncs(cnp.dtype)
-
-cnp.import_array()
-cdef SortLoop sort_int32 = PyDataType_GetArrFuncs(cnp.PyArray_DescrFromType(cnp.NPY_INT32)).sort[0]
-cdef SortLoop sort_int64 = PyDataType_GetArrFuncs(cnp.PyArray_DescrFromType(cnp.NPY_INT64)).sort[0]
+cdef SortLoop sort_int32 = numpy_sort(4), sort_int64 = numpy_sort(8)
 
 cdef enum:
-    GRAIN = 8192  # The fewest elements worth a thread.
-    COLUMNS = 16  # Columns are gathered this many at a time, to use whole cache lines.
     LONG_ROW = 65536  # From here, threads share a row: each sorts one range of its values.
     MOST_PARTS = 8  # Each part scans the whole row, so more would gain little.
 
 cdef struct Sorting:
     const Tensor* source
     const Tensor* target
-    Layout layout
+    Lines lines
     bint flip  # Descending order sorts the keys' complements.
-    int64_t together  # The rows or columns in one unit of work.
     char* keys  # Each worker's, or the shared row's.
     # A shared row's part i has the keys from bounds[i] to below the next bound, and lies from ends[i] to ends[i + 1].
     int parts
     int64_t start
     int64_t bounds[MOST_PARTS]
     int64_t ends[MOST_PARTS + 1]
+
+# How ArgSort makes a word from a key and its position.
+cdef struct Packing:
+    const Tensor* source
+    const Tensor* target
+    Layout layout
+    int64_t flip  # All ones for descending order.
+    int64_t lowest  # Of the flipped keys.
+    int position_bits
+    int lost_bits
+    int64_t* ties  # Room for a line, for each worker.
 
 
 cdef inline void flip_keys(const Sorting* job, ordinal* keys, int64_t count) noexcept nogil:
@@ -67,43 +71,31 @@ cdef void store(const Sorting* job, int64_t start, int64_t count, const ordinal*
     write_keys(job.target, start, count, ASCENDING, keys)
 
 
-cdef void sort_rows(const Sorting* job, int64_t unit, ordinal* keys) noexcept nogil:
-    cdef int64_t length = job.layout.length, row = unit * job.together, rows = min(job.together, job.layout.outer - row)
-    if job.keys == NULL:
-        keys = <ordinal*>job.target.data + row * length
-    load(job, row * length, rows * length, keys)
-    sort_keys(job, keys, rows, length)
-    store(job, row * length, rows * length, keys)
-
-
-cdef void sort_columns(const Sorting* job, int64_t unit, ordinal* keys) noexcept nogil:
-    cdef int64_t length = job.layout.length, inner = job.layout.inner, strips = ceil_divide(inner, job.together)
-    cdef int64_t i, row, column = unit % strips * job.together, width = min(job.together, inner - column)
-    cdef int64_t start = unit // strips * length * inner + column
+cdef void sort_unit(const Sorting* job, Unit unit, ordinal* keys) noexcept nogil:
+    cdef int64_t i, row, length = job.lines.layout.length, inner = job.lines.layout.inner
     cdef ordinal[TILE] tile
+    if job.keys == NULL:
+        keys = <ordinal*>job.target.data + unit.start
+    read_lines(job.source, job.lines.layout, unit, keys)
+    flip_keys(job, keys, unit.count * length)
+    sort_keys(job, keys, unit.count, length)
+    if inner == 1:
+        store(job, unit.start, unit.count * length, keys)
+        return
     for row in range(length):
-        load(job, start + row * inner, width, &tile[0])
-        for i in range(width):
-            keys[i * length + row] = tile[i]
-    sort_keys(job, keys, width, length)
-    for row in range(length):
-        for i in range(width):
+        for i in range(unit.count):
             tile[i] = keys[i * length + row]
-        store(job, start + row * inner, width, &tile[0])
+        store(job, unit.start + row * inner, unit.count, &tile[0])
 
 
 cdef void units_task(void* context, int64_t first, int64_t last, int worker) noexcept nogil:
     cdef const Sorting* job = <const Sorting*>context
-    cdef int64_t unit, offset = worker * job.together * job.layout.length if job.keys != NULL else 0
-    for unit in range(first, last):
-        if job.layout.inner == 1 and needs_64_bits(job.source.dtype):
-            sort_rows(job, unit, <int64_t*>job.keys + offset)
-        elif job.layout.inner == 1:
-            sort_rows(job, unit, <int32_t*>job.keys + offset)
-        elif needs_64_bits(job.source.dtype):
-            sort_columns(job, unit, <int64_t*>job.keys + offset)
+    cdef int64_t index, offset = worker * job.lines.together * job.lines.layout.length if job.keys != NULL else 0
+    for index in range(first, last):
+        if needs_64_bits(job.source.dtype):
+            sort_unit(job, unit_at(&job.lines, index), <int64_t*>job.keys + offset)
         else:
-            sort_columns(job, unit, <int32_t*>job.keys + offset)
+            sort_unit(job, unit_at(&job.lines, index), <int32_t*>job.keys + offset)
 
 
 cdef inline int64_t keep_part(const Sorting* job, int64_t part, ordinal* keys, int64_t count) noexcept nogil:
@@ -120,8 +112,8 @@ cdef inline int64_t keep_part(const Sorting* job, int64_t part, ordinal* keys, i
 cdef void sort_part(const Sorting* job, int64_t part, ordinal* tile) noexcept nogil:
     cdef int64_t i, step, done = 0, found = 0, at = job.ends[part], count = job.ends[part + 1] - at
     cdef ordinal* keys = <ordinal*>job.target.data + job.start + at if job.keys == NULL else <ordinal*>job.keys + at
-    while found < count and done < job.layout.length:
-        step = min(job.layout.length - done, <int64_t>TILE)
+    while found < count and done < job.lines.layout.length:
+        step = min(job.lines.layout.length - done, <int64_t>TILE)
         load(job, job.start + done, step, tile)
         done += step
         step = min(keep_part(job, part, tile, step), count - found)
@@ -146,7 +138,7 @@ cdef void parts_task(void* context, int64_t first, int64_t last, int worker) noe
 
 cdef void split_row(Sorting* job, ordinal* tile) noexcept nogil:
     """Takes the bounds from a sample, and counts the keys between them."""
-    cdef int64_t i, part, step, length = job.layout.length, stride = length // TILE
+    cdef int64_t i, part, step, length = job.lines.layout.length, stride = length // TILE
     for i in range(TILE):
         load(job, job.start + i * stride + i * 7919 % stride, 1, tile + i)  # Jittered, in case the row has a period.
     sort_keys(job, tile, 1, TILE)
@@ -165,8 +157,8 @@ cdef void share_rows(Call* call, Sorting* job) noexcept nogil:
     cdef int64_t[TILE] tile
     cdef int64_t row
     job.parts = min(call.workers, <int>MOST_PARTS)
-    for row in range(job.layout.outer):
-        job.start = row * job.layout.length
+    for row in range(job.lines.layout.outer):
+        job.start = row * job.lines.layout.length
         if needs_64_bits(job.source.dtype):
             split_row(job, &tile[0])
         else:
@@ -174,33 +166,154 @@ cdef void share_rows(Call* call, Sorting* job) noexcept nogil:
         parallel_for(call, parts_task, job, job.parts, 1)
 
 
-cdef void run_sort(Call* call) noexcept nogil:
-    cdef Tensor* source = call.inputs[0]
-    cdef Layout layout = around(source, call.inputs[1], source.rank - 1)
+cdef inline bint shares_rows(const Call* call, Layout layout) noexcept nogil:
+    return layout.inner == 1 and layout.length >= LONG_ROW and too_few_rows(call, layout.outer)
+
+
+cdef bint sort_lines(Call* call, const Tensor* source, Layout layout, bint flip) noexcept nogil:
+    """Into the call's output. Returns False if memory ran out."""
     cdef int key_size = 8 if needs_64_bits(source.dtype) else 4
-    cdef bint shared = layout.inner == 1 and layout.length >= LONG_ROW and too_few_rows(call, layout.outer)
-    cdef int64_t units
+    cdef bint shared = shares_rows(call, layout)
     cdef Sorting job
-    if source.size == 0 or shared and not materialize(call, source):
-        return
-    job.source, job.target, job.layout, job.keys = source, call.outputs[0], layout, NULL
-    job.flip, job.together = attr(call, "direction", 0), max(TILE // layout.length, 1)
-    units = ceil_divide(layout.outer, job.together)
-    if layout.inner > 1:
-        job.together = min(max(job.together, <int64_t>COLUMNS), layout.inner)
-        if layout.outer == 1 and layout.length >= GRAIN:
-            job.together = min(job.together, ceil_divide(layout.inner, call.workers))
-        units = layout.outer * ceil_divide(layout.inner, job.together)
+    job.source, job.target, job.flip, job.keys = source, call.outputs[0], flip, NULL
+    job.lines = plan_lines(call, layout)
     if layout.inner > 1 or source.itemsize != key_size:  # Otherwise the keys are sorted in the output's memory.
         job.keys = <char*>scratch(
-            call, job.together * layout.length, key_size * (1 if shared or units == 1 else call.workers)
+            call, job.lines.together * layout.length, key_size * (1 if shared or job.lines.units == 1 else call.workers)
         )
         if job.keys == NULL:
-            return
+            return False
     if shared:
         share_rows(call, &job)
     else:
-        parallel_for(call, units_task, &job, units, ceil_divide(GRAIN, job.together * layout.length))
+        parallel_for(call, units_task, &job, job.lines.units, job.lines.grain)
+    return True
 
 
-KERNELS = {"Sort": kernel(run_sort, ("values",))}
+cdef void run_sort(Call* call) noexcept nogil:
+    cdef Tensor* source = call.inputs[0]
+    cdef Layout layout = around(source, call.inputs[1], source.rank - 1)
+    if source.size and (not shares_rows(call, layout) or materialize(call, source)):
+        sort_lines(call, source, layout, attr(call, "direction", 0))
+
+
+cdef void read_flipped(const Packing* packing, int64_t start, int64_t count, int64_t* keys) noexcept nogil:
+    cdef int32_t[TILE] short_keys
+    cdef int64_t i, flip = packing.flip
+    if needs_64_bits(packing.source.dtype):
+        read_keys(packing.source, start, count, BY_VALUE, keys)
+        for i in range(count):
+            keys[i] ^= flip
+    else:
+        read_keys(packing.source, start, count, BY_VALUE, &short_keys[0])
+        for i in range(count):
+            keys[i] = short_keys[i] ^ flip
+
+
+cdef inline int64_t word_of(uint64_t rank, int position_bits, int64_t position) noexcept nogil:
+    return (rank << position_bits | position) ^ INT64_MIN
+
+
+cdef const char* fill_words(Call* producer, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef Packing packing = (<const Packing*>(<Derived*>producer).context)[0]
+    cdef int64_t* words = <int64_t*>out
+    cdef int64_t i, step, done = 0, length = packing.layout.length, inner = packing.layout.inner
+    cdef int64_t position = start // inner % length, column = start % inner
+    read_flipped(&packing, start, count, words)
+    for i in range(count):
+        words[i] = word_of(<uint64_t>(words[i] - packing.lowest) >> packing.lost_bits, packing.position_bits, 0)
+    while done < count:
+        step = min(count - done, length - position if inner == 1 else inner - column)
+        for i in range(step):
+            words[done + i] |= position + (i if inner == 1 else 0)
+        position = 0 if inner == 1 or position + 1 == length else position + 1
+        done, column = done + step, 0
+    return out
+
+
+cdef void sort_ties(const Packing* packing, int64_t start, int64_t* words, int64_t count, int64_t* ties) noexcept nogil:
+    """Sorts words of the line at `start` by their keys' lost bits. Only 64-bit dtypes lose any."""
+    cdef const int64_t* line = <const int64_t*>packing.source.data + start
+    cdef int64_t i, key, position, inner = packing.layout.inner
+    cdef int64_t mask = integer_mask(packing.source.dtype, BY_VALUE, <int64_t>0)
+    cdef bint in_order = True
+    for i in range(count):
+        position = words[i * inner] & ((1LL << packing.position_bits) - 1)
+        key = line[position * inner]
+        key = (float_key(key, BY_VALUE) if packing.source.dtype == FLOAT64 else key ^ mask) ^ packing.flip
+        ties[i] = word_of((key - packing.lowest) & ((1LL << packing.lost_bits) - 1), packing.position_bits, position)
+        in_order &= i == 0 or ties[i - 1] < ties[i]
+    if not in_order:
+        sort_int64(ties, count, NULL)
+        for i in range(count):
+            words[i * inner] = ties[i]
+
+
+cdef void ties_task(void* context, int64_t first, int64_t last, int worker) noexcept nogil:
+    cdef const Packing* packing = <const Packing*>context
+    cdef int64_t line, start, low, high, length = packing.layout.length, inner = packing.layout.inner
+    cdef int bits = packing.position_bits
+    cdef int64_t* words
+    for line in range(first, last):
+        start = line * length if inner == 1 else line // inner * length * inner + line % inner
+        words, low = <int64_t*>packing.target.data + start, 0
+        for high in range(1, length + 1):
+            if high == length or (words[high * inner] ^ words[low * inner]) >> bits:
+                if high - low > 1:
+                    sort_ties(packing, start, words + low * inner, high - low, packing.ties + worker * length)
+                low = high
+
+
+cdef void positions_task(void* context, int64_t first, int64_t last, int worker) noexcept nogil:
+    cdef int64_t* words = <int64_t*>(<const Packing*>context).target.data
+    cdef int64_t i, mask = (1LL << (<const Packing*>context).position_bits) - 1
+    for i in range(first, last):
+        words[i] &= mask
+
+
+cdef inline int bit_length(uint64_t value) noexcept nogil:
+    cdef int bits = 0
+    while bits < 64 and value >> bits:
+        bits += 1
+    return bits
+
+
+cdef void fit_keys(Packing* packing) noexcept nogil:
+    """Finds how many low bits the keys must lose, given their range."""
+    cdef int64_t[TILE] keys
+    cdef int64_t count, start = 0, highest = INT64_MIN
+    packing.lowest = INT64_MAX
+    while start < packing.source.size:
+        count = min(packing.source.size - start, <int64_t>TILE)
+        read_flipped(packing, start, count, keys)
+        packing.lowest = min(packing.lowest, minimum_of(&keys[0], count))
+        highest = max(highest, maximum_of(&keys[0], count))
+        start += count
+    packing.lost_bits = max(bit_length(highest - packing.lowest) + packing.position_bits - 64, 0)
+
+
+cdef void run_arg_sort(Call* call) noexcept nogil:
+    cdef const Tensor* source = call.inputs[0]
+    cdef Layout layout = around(source, call.inputs[1], source.rank - 1)
+    cdef int64_t lines = layout.outer * layout.inner, flip = -attr(call, "direction", 0)
+    cdef Packing packing = Packing(source, call.outputs[0], layout, flip, 0, bit_length(layout.length - 1), 0, NULL)
+    cdef Derived words
+    if source.size == 0:
+        return
+    if needs_64_bits(source.dtype):
+        fit_keys(&packing)
+    else:
+        packing.lowest = -(1LL << 31)
+    derive(&words, source, fill_words, &packing)
+    words.tensor.dtype, words.tensor.itemsize = INT64, 8
+    if not sort_lines(call, &words.tensor, layout, False):
+        return
+    if packing.lost_bits:
+        packing.ties = <int64_t*>scratch(call, layout.length, 8 * (call.workers if lines > 1 else 1))
+        if packing.ties == NULL:
+            return
+        parallel_for(call, ties_task, &packing, lines, ceil_divide(4 * KEYS_PER_THREAD, layout.length))
+    parallel_for(call, positions_task, &packing, source.size, 8 * KEYS_PER_THREAD)
+
+
+KERNELS = {"Sort": kernel(run_sort, ("values",)), "ArgSort": kernel(run_arg_sort)}

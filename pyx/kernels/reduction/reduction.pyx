@@ -1,176 +1,275 @@
-"""Sum, Mean, Max, Min and LogSumExp: what each folds, and how it turns the totals into its output."""
+"""The reductions along any axes: what each accumulates, and how it turns the totals into its output."""
 
-from cython cimport floating
-from libc.math cimport INFINITY, fabs
-from libc.stdint cimport INT64_MAX, int32_t, int64_t
+from libc.math cimport INFINITY, fabs, sqrt
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memchr
 
+from abi.kernel cimport ALL_AXES, FLOAT32, FLOAT64, INT64, TILE, Call, attr, fail, kernel, parallel_for
+from kernels.reduction.blocks cimport TERMS_PER_THREAD, Reduce, Reduction, reduce_all, run_reduction
+from kernels.reduction.centred cimport EXPONENTIAL, SQUARE, reduce_centred
+from kernels.reduction.layout cimport Derived, derive
+from kernels.reduction.products cimport Product, float_product, value_of
+from numerics.axes cimport ceil_divide
 from numerics.exponential cimport log64
-from numerics.folding cimport DOUBLES, FLOATS, INTS, KEYS
-from abi.kernel cimport ALL_AXES, FLOAT32, FLOAT64, TILE, Call, Tensor, fail, kernel, scratch
 from numerics.ordering cimport ASCENDING, DESCENDING, Keying, Order, key_from, lowest_key, ordinal, write_keys
-from numerics.weights cimport weigh
-from numerics.widening cimport is_float, needs_64_bits, read_as, write_as
+from numerics.reducers cimport SEQUENTIAL, Reducer, Slabs, float_sum, integer_sum, key_maximum
+from numerics.widening cimport is_float, is_signed, needs_64_bits, read_as, write_as
 
-include "levels.pxi"
-include "regrouping.pxi"
+cdef enum:
+    LONG_ROW = 128  # From here, Any and All search each row, and stop at the first element that decides it.
 
 
-cdef void finish_sums(Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
+cdef inline int term_size(const Reduction* job) noexcept nogil:
+    return 8 if needs_64_bits(job.source.dtype) else 4
+
+
+# Sum, Mean and Prod
+
+
+cdef void finish_sums(const Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
     write_as(job.target, start, count, <const double*>totals)
 
 
-cdef void finish_means(Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
-    cdef double length = job.length
+cdef void finish_means(const Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
+    cdef double length = job.layout.length
     cdef int64_t i
     for i in range(count):
         (<double*>totals)[i] /= length
     finish_sums(job, start, count, totals)
 
 
-cdef void finish_integers(Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
+cdef void finish_integers(const Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
     cdef const int64_t* sums = <const int64_t*>totals
-    cdef int64_t i, lowest = lowest_key(job.target, ASCENDING)
+    cdef int64_t i, beyond = 0, lowest = lowest_key(job.target, ASCENDING)
     cdef int bits = 8 * job.target.itemsize
     write_as(job.target, start, count, sums)
     for i in range(count if bits < 64 else 0):
+        beyond |= (sums[i] - lowest) >> bits
+    for i in range(count if beyond else 0):
         if (sums[i] - lowest) >> bits:
             fail(job.call, "overflow", 0, start + i, ALL_AXES)
             return
 
 
-cdef void check_wrapping(Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
-    """A sum that wrapped is off by a multiple of 2**64, which is far more than a float64 sum ever is."""
+cdef void check_wrapping(const Reduction* job, int64_t start, int64_t count, void* estimates) noexcept nogil:
+    """An integer result that wrapped is off by half its dtype's range or more, and a float64 estimate never is."""
     cdef double[TILE] tile
-    cdef const double* sums = read_as(job.target, start, count, &tile[0])
+    cdef const double* results = read_as(job.target, start, count, &tile[0])
+    cdef double margin = <uint64_t>1 << 8 * job.target.itemsize - 1
     cdef int64_t i
     for i in range(count):
-        if fabs(sums[i] - (<const double*>totals)[i]) > INT64_MAX:
+        if fabs(results[i] - (<const double*>estimates)[i]) > margin:
             fail(job.call, "overflow", 0, start + i, ALL_AXES)
             return
 
 
+cdef const char* fill_watched(Call* producer, int64_t start, int64_t count, char* out) noexcept nogil:
+    """Passes integers on as int64, and sets the job's flag if one is so large that its total may wrap."""
+    cdef const Derived* derived = <const Derived*>producer
+    cdef const Reduction* job = <const Reduction*>derived.context
+    cdef const int64_t* terms = read_as(derived.source, start, count, <int64_t*>out)
+    cdef int64_t i, signs = -<int64_t>is_signed(derived.source.dtype)
+    cdef uint64_t magnitudes = 0
+    for i in range(count):
+        magnitudes |= terms[i] ^ (terms[i] >> 63 & signs)
+    if <double>magnitudes * job.layout.length > INT64_MAX // 4:
+        (<bint*>job.context)[0] = True
+    return <const char*>terms
+
+
+cdef void reduce_sum(Reduction* job) noexcept nogil:
+    cdef bint may_wrap = job.layout.length >> 31 > 0
+    cdef Reduction exact = job[0]
+    cdef Derived watched
+    if is_float(job.source.dtype):
+        reduce_all(job, float_sum(term_size(job)), finish_sums)
+        return
+    if job.source.itemsize == 8:
+        exact.source, exact.context = derive(&watched, job.source, fill_watched, &exact), &may_wrap
+    if reduce_all(&exact, integer_sum(term_size(job)), finish_integers) and may_wrap:
+        reduce_all(job, float_sum(8), check_wrapping)
+
+
+cdef void reduce_mean(Reduction* job) noexcept nogil:
+    reduce_all(job, float_sum(term_size(job)), finish_means)
+
+
+cdef void finish_products(const Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
+    cdef double[TILE] values
+    cdef int64_t i
+    for i in range(count):
+        values[i] = value_of((<const Product*>totals)[i])
+    if is_float(job.target.dtype):
+        finish_sums(job, start, count, values)
+    else:
+        check_wrapping(job, start, count, values)
+
+
+cdef void multiply_integers(const Reducer* reducer, const void* terms, const Slabs* slabs, void* out) noexcept nogil:
+    cdef int64_t slab, row, i, width = slabs.width
+    cdef const uint64_t* factors
+    cdef uint64_t* totals
+    for slab in range(slabs.count):
+        totals = <uint64_t*>out + slab * slabs.total_step
+        for i in range(width if slabs.restart else 0):
+            totals[i] = 1
+        for row in range(slabs.rows):
+            factors = <const uint64_t*>terms + slab * slabs.step + row * slabs.row_step
+            for i in range(width):
+                totals[i] *= factors[i]
+
+
+cdef void finish_wrapped(const Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
+    write_as(job.target, start, count, <const int64_t*>totals)
+
+
+cdef void reduce_product(Reduction* job) noexcept nogil:
+    cdef Reducer wrapping = Reducer(multiply_integers, INT64, 8, 8, False, SEQUENTIAL, 1, Keying(0, 0, 0))
+    if is_float(job.source.dtype):
+        reduce_all(job, float_product(term_size(job)), finish_products)
+    elif reduce_all(job, wrapping, finish_wrapped):
+        reduce_all(job, float_product(8), finish_products)
+
+
+# Max, Min, Any and All
+
+
 cdef inline void write_extremes(const Reduction* job, int64_t start, int64_t count, ordinal* keys) noexcept nogil:
-    cdef Keying keying = job.keying
-    cdef Order order = job.order
+    cdef Keying keying = job.reducer.keying
+    cdef Order order = (<const Order*>job.context)[0]
     cdef int64_t i
     for i in range(count):
         keys[i] = key_from(keys[i], keying, order)
     write_keys(job.target, start, count, order, keys)
 
 
-cdef void finish_extremes(Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
-    if needs_64_bits(job.source.dtype):
+cdef void finish_extremes(const Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
+    if job.reducer.total_size == 8:
         write_extremes(job, start, count, <int64_t*>totals)
     else:
         write_extremes(job, start, count, <int32_t*>totals)
 
 
-cdef void finish_logs(Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
+cdef void reduce_extreme(Reduction* job, Order order) noexcept nogil:
+    job.context = &order
+    reduce_all(job, key_maximum(job.source, order), finish_extremes)
+
+
+cdef void reduce_max(Reduction* job) noexcept nogil:
+    reduce_extreme(job, ASCENDING)
+
+
+cdef void reduce_min(Reduction* job) noexcept nogil:
+    reduce_extreme(job, DESCENDING)
+
+
+cdef inline bint has_true(const uint8_t* flags, int64_t count) noexcept nogil:
+    cdef int64_t i, done = 0
+    cdef uint8_t found = 0
+    while done < count and not found:
+        for i in range(done, min(done + 2 * TILE, count)):
+            found |= flags[i]
+        done += 2 * TILE
+    return found != 0
+
+
+cdef void any_task(void* context, int64_t first, int64_t last, int worker) noexcept nogil:
+    cdef const Reduction* job = <const Reduction*>context
+    cdef int64_t row, length = job.layout.length
+    for row in range(first, last):
+        job.target.data[row] = has_true(<const uint8_t*>job.source.data + row * length, length)
+
+
+cdef void all_task(void* context, int64_t first, int64_t last, int worker) noexcept nogil:
+    cdef const Reduction* job = <const Reduction*>context
+    cdef int64_t row, length = job.layout.length
+    for row in range(first, last):
+        job.target.data[row] = memchr(job.source.data + row * length, 0, length) == NULL
+
+
+cdef void reduce_flags(Reduction* job, bint every) noexcept nogil:
+    cdef int64_t length = job.layout.length
+    if job.source.data != NULL and job.layout.inner == 1 and length >= LONG_ROW:
+        parallel_for(
+            job.call, all_task if every else any_task, job, job.layout.outer, ceil_divide(4 * TERMS_PER_THREAD, length)
+        )
+    else:
+        reduce_extreme(job, DESCENDING if every else ASCENDING)
+
+
+cdef void reduce_any(Reduction* job) noexcept nogil:
+    reduce_flags(job, False)
+
+
+cdef void reduce_every(Reduction* job) noexcept nogil:
+    reduce_flags(job, True)
+
+
+# LogSumExp, Var and Std
+
+
+cdef void conclude_logs(
+    const Reduction* job, int64_t start, int64_t count, const void* centres, double* totals
+) noexcept nogil:
     cdef double[TILE] tile
-    cdef const double* peaks = read_as(job.peaks, start, count, &tile[0])
+    cdef const double* peaks = <const double*>centres if job.target.dtype == FLOAT64 else tile
     cdef int64_t i
+    for i in range(0 if job.target.dtype == FLOAT64 else count):
+        tile[i] = (<const float*>centres)[i]
     for i in range(count):
-        (<double*>totals)[i] = peaks[i] + (log64((<double*>totals)[i]) if fabs(peaks[i]) < INFINITY else 0)
+        totals[i] = peaks[i] + (log64(totals[i]) if fabs(peaks[i]) < INFINITY else 0)
     finish_sums(job, start, count, totals)
 
 
-cdef void exponentiate(const Derived* derived, int64_t start, int64_t count, floating* out) noexcept nogil:
-    """exp of each term less the peak of its output."""
-    cdef const Reduction* job = <const Reduction*>derived.context
-    cdef const floating* terms = read_as(derived.source, start, count, out)
-    cdef const floating* peaks = <const floating*>job.peaks.data + start // (job.length * job.inner) * job.inner
-    cdef int64_t i, step, done = 0, row = start // job.inner % job.length, column = start % job.inner
-    cdef floating shift
-    if job.inner == 1 and count <= job.length - row:
-        weigh(terms, peaks[0], count, out)
-        return
-    while done < count:
-        if job.inner == 1:
-            step, shift = min(count - done, job.length - row), peaks[0]
-            for i in range(done, done + step):
-                out[i] = terms[i] - shift
-            row += step
-        else:
-            step = min(count - done, job.inner - column)
-            for i in range(step):
-                out[done + i] = terms[done + i] - peaks[column + i]
-            row, column = row + 1, 0
-        done += step
-        if row == job.length:
-            row, peaks = 0, peaks + job.inner
-    weigh(out, <floating>0, count, out)
+cdef void reduce_log_sum_exp(Reduction* job) noexcept nogil:
+    reduce_centred(job, EXPONENTIAL, FLOAT64 if job.source.dtype == FLOAT64 else FLOAT32, reduce_max, conclude_logs)
 
 
-cdef const char* fill_exponentials(Call* producer, int64_t start, int64_t count, char* out) noexcept nogil:
-    cdef const Derived* derived = <const Derived*>producer
-    if count and derived.source.dtype == FLOAT64:
-        exponentiate(derived, start, count, <double*>out)
-    elif count:
-        exponentiate(derived, start, count, <float*>out)
-    return out
+cdef void divide_by_freedom(const Reduction* job, int64_t count, double* totals) noexcept nogil:
+    cdef double freedom = max(<double>job.layout.length - attr(job.call, "ddof", 0), 0.0)
+    cdef int64_t i
+    for i in range(count):
+        totals[i] /= freedom
 
 
-cdef void add_up(Reduction* job) noexcept nogil:
-    if is_float(job.source.dtype):
-        fold_all(job, FLOATS, finish_sums)
-        return
-    job.may_wrap = job.length >> 31 > 0
-    if fold_all(job, INTS, finish_integers) and job.may_wrap:
-        fold_all(job, DOUBLES, check_wrapping)
+cdef void conclude_variances(
+    const Reduction* job, int64_t start, int64_t count, const void* means, double* totals
+) noexcept nogil:
+    divide_by_freedom(job, count, totals)
+    finish_sums(job, start, count, totals)
 
 
-cdef void average(Reduction* job) noexcept nogil:
-    fold_all(job, FLOATS, finish_means)
+cdef void conclude_deviations(
+    const Reduction* job, int64_t start, int64_t count, const void* means, double* totals
+) noexcept nogil:
+    cdef int64_t i
+    divide_by_freedom(job, count, totals)
+    for i in range(count):
+        totals[i] = sqrt(totals[i])
+    finish_sums(job, start, count, totals)
 
 
-cdef void find_highest(Reduction* job) noexcept nogil:
-    fold_all(job, KEYS, finish_extremes)
+cdef void reduce_variance(Reduction* job) noexcept nogil:
+    reduce_centred(job, SQUARE, FLOAT64, reduce_mean, conclude_variances)
 
 
-cdef void find_lowest(Reduction* job) noexcept nogil:
-    job.order = DESCENDING
-    find_highest(job)
+cdef void reduce_deviation(Reduction* job) noexcept nogil:
+    reduce_centred(job, SQUARE, FLOAT64, reduce_mean, conclude_deviations)
 
 
-cdef void add_exponentials(Reduction* job) noexcept nogil:
-    cdef Derived exponentials
-    cdef Tensor peaks
-    peaks.dtype = FLOAT64 if job.source.dtype == FLOAT64 else FLOAT32
-    peaks.itemsize = max(job.source.itemsize, 4)
-    peaks.data = <char*>scratch(job.call, job.target.size, peaks.itemsize)
-    job.peaks = job.target = &peaks
-    if peaks.data == NULL or not fold_all(job, KEYS, finish_extremes):
-        return
-    derive(&exponentials, job, fill_exponentials, job)
-    exponentials.tensor.dtype, exponentials.tensor.itemsize = peaks.dtype, peaks.itemsize
-    job.target = job.call.outputs[0]
-    fold_all(job, FLOATS, finish_logs)
-
-
-cdef void run_sum(Call* call) noexcept nogil:
-    reduce(call, add_up)
-
-
-cdef void run_mean(Call* call) noexcept nogil:
-    reduce(call, average)
-
-
-cdef void run_max(Call* call) noexcept nogil:
-    reduce(call, find_highest)
-
-
-cdef void run_min(Call* call) noexcept nogil:
-    reduce(call, find_lowest)
-
-
-cdef void run_log_sum_exp(Call* call) noexcept nogil:
-    reduce(call, add_exponentials)
+cdef object reduction(Reduce reduce):
+    return kernel(run_reduction, ("input",), None, <void*>reduce)
 
 
 KERNELS = {
-    "Sum": kernel(run_sum, ("input",)),
-    "Mean": kernel(run_mean, ("input",)),
-    "Max": kernel(run_max, ("input",)),
-    "Min": kernel(run_min, ("input",)),
-    "LogSumExp": kernel(run_log_sum_exp, ("input",)),
+    "Sum": reduction(reduce_sum),
+    "Mean": reduction(reduce_mean),
+    "Prod": reduction(reduce_product),
+    "Max": reduction(reduce_max),
+    "Min": reduction(reduce_min),
+    "Any": reduction(reduce_any),
+    "All": reduction(reduce_every),
+    "LogSumExp": reduction(reduce_log_sum_exp),
+    "Var": reduction(reduce_variance),
+    "Std": reduction(reduce_deviation),
 }

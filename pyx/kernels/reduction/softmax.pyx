@@ -7,21 +7,21 @@ from cython cimport floating
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
-from numerics.axes cimport Layout, around, ceil_divide, fetch_ahead, too_few_rows
+from abi.kernel cimport FLOAT64, TILE, Call, Tensor, kernel, parallel_for, scratch
+from numerics.axes cimport Layout, around, ceil_divide, too_few_rows
+from numerics.centres cimport MULTIPLY, SUBTRACT, apply_to_rows, find_peaks
 from numerics.exponential cimport exp64, log64
-from numerics.folding cimport merge_rows, sum_of
 from numerics.halves cimport is_half
-from abi.kernel cimport FLOAT64, Call, Tensor, kernel, parallel_for, scratch
-from numerics.ordering cimport Keying, row_maximum
-from numerics.riffling cimport ABREAST, rows_abreast, to_columns, to_rows
+from numerics.ordering cimport ASCENDING, row_maximum
+from numerics.reducers cimport LANES, Reducer, float_sum, key_maximum, reduce_slabs
 from numerics.weights cimport weigh
 from numerics.widening cimport Tile, read_as, read_many, write_as
 
 cdef enum:
-    BLOCK = 1024  # Part of the order of addition. At most TILE.
-    SHORT_ROW = 512  # Up to here, several rows are taken at a time,
-    ROOM = 2  # in buffers of this many tiles.
-    TINY_ROW = 64  # Up to here, they go side by side.
+    # These three are part of the order of addition.
+    BLOCK = 1024  # At most TILE.
+    SHORT_ROW = 512  # Up to here, several rows are taken at a time.
+    TINY_ROW = 64  # Up to here, a row is added in sequence.
     GRAIN = 16384  # The fewest elements worth a thread.
 
 cdef struct Normalising:
@@ -47,70 +47,36 @@ cdef inline floating* results_at(const Normalising* job, int64_t start, floating
     return tile if is_half(job.target.dtype) else <floating*>job.target.data + start
 
 
-cdef void normalise_columns(
-    const floating* logits, int64_t length, int64_t width, bint logarithms, floating* shifted, floating* results
-) noexcept nogil:
-    """Normalises each column of [length, width]. `logits` may be either buffer."""
-    cdef floating[ABREAST] peaks, factors
-    cdef double[ABREAST] totals
-    cdef int64_t i, j, at
-    for j in range(width):
-        peaks[j], totals[j] = logits[j], 0
-    for i in range(1, length):
-        for j in range(width):
-            peaks[j] = max(peaks[j], logits[i * width + j])  # May pass over a NaN, which spoils the total anyway.
-    for i in range(length):
-        for j in range(width):
-            shifted[i * width + j] = logits[i * width + j] - peaks[j]
-    weigh(shifted, <floating>0, length * width, results)
-    merge_rows(results, length, width, width, Keying(0, 0, 0), &totals[0])
-    for j in range(width):
-        factors[j] = <floating>(log64(totals[j]) if logarithms else 1 / totals[j])
-    for i in range(length):
-        for j in range(width):
-            at = i * width + j
-            results[at] = shifted[at] - factors[j] if logarithms else results[at] * factors[j]
-
-
-cdef void normalise_rows(
-    const floating* logits, int64_t rows, int64_t length, bint logarithms, floating* shifted, floating* results
-) noexcept nogil:
-    """Normalises each row of [rows, length]. `logits` may be `shifted`."""
-    cdef double[ABREAST] totals
-    cdef floating peak, factor
-    cdef int64_t i, row
-    for row in range(rows):
-        peak = row_maximum(logits + row * length, length)
-        for i in range(row * length, (row + 1) * length):
-            shifted[i] = logits[i] - peak
-    weigh(shifted, <floating>0, rows * length, results)
-    for row in range(rows):
-        totals[row] = sum_of(results + row * length, length)
-    for row in range(rows):
-        factor = <floating>(log64(totals[row]) if logarithms else 1 / totals[row])
-        for i in range(row * length, (row + 1) * length):
-            results[i] = shifted[i] - factor if logarithms else results[i] * factor
-
-
-cdef void normalise_short_rows(const Normalising* job, int64_t row, int64_t last, floating* first) noexcept nogil:
-    cdef Tile[ROOM] room
-    cdef floating* second = <floating*>room
+cdef void normalise_short_rows(const Normalising* job, int64_t row, int64_t last, floating* weights) noexcept nogil:
+    """`weights` is a Tile."""
+    cdef Tile[3] room
+    cdef floating* shifted = <floating*>&room[0]
+    cdef floating* operands = <floating*>&room[1]
+    cdef double* totals = <double*>&room[2]
+    cdef Reducer maximum = key_maximum(job.source, ASCENDING), total = float_sum(sizeof(floating))
+    cdef int64_t i, rows, length = job.length, most = min(<int64_t>(sizeof(Tile) // sizeof(floating)) // length, TILE)
     cdef const floating* logits
     cdef floating* results
-    cdef int64_t rows, start, length = job.length
+    total.sequential = TINY_ROW
+    most -= most % LANES if most > LANES else 0
     while row < last:
-        rows, start = rows_abreast(last - row, length, 1, sizeof(room) // sizeof(floating)), row * length
-        logits = read_many(job.source, start, rows * length, second)
-        if length <= TINY_ROW:
-            fetch_ahead(job.source, start + rows * length, rows * length)
-            logits = <floating*>to_columns(logits, sizeof(floating), rows, length, first, second)
-            normalise_columns(logits, length, rows, job.logarithms, first, second)
-            results = <floating*>to_rows(second, sizeof(floating), rows, length, first)
+        rows = min(last - row, most)
+        logits = read_many(job.source, row * length, rows * length, weights)
+        find_peaks(&maximum, logits, rows, length, 1, operands)
+        apply_to_rows(SUBTRACT, logits, rows, length, operands, shifted)
+        weigh(shifted, <floating>0, rows * length, weights)
+        reduce_slabs(&total, weights, rows, length, 1, totals)
+        results = results_at(job, row * length, weights if job.logarithms else shifted)
+        if job.logarithms:
+            for i in range(rows):
+                operands[i] = <floating>log64(totals[i])
+            apply_to_rows(SUBTRACT, shifted, rows, length, operands, results)
         else:
-            results = results_at(job, start, first)
-            normalise_rows(logits, rows, length, job.logarithms, second, results)
-        if results == first or results == second:
-            write_as(job.target, start, rows * length, results)
+            for i in range(rows):
+                operands[i] = <floating>(1 / totals[i])
+            apply_to_rows(MULTIPLY, weights, rows, length, operands, results)
+        if is_half(job.target.dtype):
+            write_as(job.target, row * length, rows * length, results)
         row += rows
 
 
@@ -122,6 +88,7 @@ cdef void total_blocks(Row* row, int64_t first, int64_t last, floating* tile) no
     cdef const Normalising* job = row.job
     cdef const floating* logits
     cdef floating* results
+    cdef Reducer total = float_sum(sizeof(floating))
     cdef int64_t block, start, count
     for block in range(first, last):
         start, count = row.start + block * BLOCK, min(job.length - block * BLOCK, <int64_t>BLOCK)
@@ -129,7 +96,7 @@ cdef void total_blocks(Row* row, int64_t first, int64_t last, floating* tile) no
         results = tile if job.logarithms else results_at(job, start, tile)
         row.peaks[block] = row_maximum(logits, count)
         exponentiate(logits, count, row.peaks[block], results)
-        row.totals[block] = sum_of(results, count)
+        reduce_slabs(&total, results, 1, count, 1, &row.totals[block])
 
 
 cdef void scale_blocks(Row* row, int64_t first, int64_t last, floating* tile) noexcept nogil:
@@ -189,7 +156,7 @@ cdef void normalise_long_row(const Normalising* job, int64_t index, int worker, 
 
 cdef void rows_task(void* context, int64_t first, int64_t last, int worker) noexcept nogil:
     cdef const Normalising* job = <const Normalising*>context
-    cdef Tile[ROOM] tile
+    cdef Tile tile
     cdef int64_t row
     if job.length > SHORT_ROW:
         for row in range(first, last):
@@ -215,7 +182,7 @@ cdef void normalise(Call* call, bint logarithms) noexcept nogil:
         if job.work == NULL:
             return
     if layout.length <= SHORT_ROW:
-        grain = ceil_divide(grain, ABREAST) * ABREAST
+        grain = ceil_divide(grain, LANES) * LANES
     if too_few_rows(call, layout.outer) and layout.length > 2 * GRAIN:
         for row in range(layout.outer):
             normalise_long_row(&job, row, 0, GRAIN // BLOCK)

@@ -1,4 +1,4 @@
-# UpperBound.
+# UpperBound, and LowerBound, which is the upper bound of the next lower value.
 #
 # Bisection probes the entries that std::upper_bound does, so a row that is not sorted gives TensorFlow's answer too.
 # When there are many queries, each row is checked, and a sorted one is searched in a faster way.
@@ -10,7 +10,7 @@ from libc.string cimport memcpy, memset
 from numerics.axes cimport ceil_divide
 from numerics.indices cimport prefetch
 from abi.kernel cimport FLOAT32, FLOAT64, INT32, INT64, TILE, Call, Dtype, Tensor, kernel, parallel_for, scratch
-from numerics.ordering cimport BY_VALUE, read_keys
+from numerics.ordering cimport BY_VALUE, float_bits, float_key, highest_key, infinity_bits, ordinal, read_keys
 from numerics.widening cimport is_float, needs_64_bits, read_as, wide, write_as
 
 cdef enum:
@@ -39,6 +39,7 @@ cdef struct Guide:
 
 cdef struct Search:
     Call* call
+    bint is_lower
     Step step
     char* entries  # In the working type.
     int64_t length
@@ -93,7 +94,9 @@ cdef void prepare_row(const Search* job, int64_t row, const wide* entries) noexc
 cdef inline void halve(const wide* entries, int64_t last, wide query, int64_t* low, int64_t* high) noexcept nogil:
     """One step of bisection, with masks for branches. It leaves an empty range as it is."""
     cdef int64_t middle = (low[0] + high[0]) >> 1
-    cdef int64_t left = -<int64_t>(query < entries[min(middle, last)])
+    cdef int64_t left = -<int64_t>(not entries[min(middle, last)] <= query)
+    if wide is float or wide is double:
+        left &= -<int64_t>(query == query)  # NaN ranks highest.
     high[0] += (middle - high[0]) & left
     low[0] += (min(middle + 1, high[0]) - low[0]) & ~left
 
@@ -160,9 +163,21 @@ cdef void follow_guide(
         found[i] = low
 
 
+cdef void step_down(const ordinal* bits, int64_t count, bint floats, ordinal* lower, bint* lowest) noexcept nogil:
+    """The next value below each, which for NaN is inf. A value that has none is marked as `lowest`."""
+    cdef ordinal key, infinity = infinity_bits(<ordinal>0), least = -infinity if floats else ~highest_key(<ordinal>0)
+    cdef int64_t i
+    for i in range(count):
+        key = float_key(bits[i], BY_VALUE) if floats else bits[i]
+        lowest[i] = key == least
+        lower[i] = float_bits(<ordinal>min(key - 1, infinity), BY_VALUE) if floats else <ordinal>(key - 1)
+
+
 cdef void answer(const Search* job, int64_t first, int64_t last, wide* tile) noexcept nogil:
     cdef const wide* entries = <const wide*>job.entries
     cdef int64_t[ABREAST] found
+    cdef bint[ABREAST] lowest
+    cdef bint floats = wide is float or wide is double
     cdef const wide* queries
     cdef int64_t i, row, count, left
     cdef Method method
@@ -171,6 +186,12 @@ cdef void answer(const Search* job, int64_t first, int64_t last, wide* tile) noe
         count = min(last - first, <int64_t>ABREAST, left if job.guides != NULL else last)
         method = job.guides[row].method if job.guides != NULL else BISECT
         queries = load(job.call.inputs[1], first, count, tile)
+        if job.is_lower:
+            if sizeof(wide) == 4:
+                step_down(<const int32_t*>queries, count, floats, <int32_t*>tile, lowest)
+            else:
+                step_down(<const int64_t*>queries, count, floats, <int64_t*>tile, lowest)
+            queries = tile
         if method == GUIDED:
             follow_guide(job, row, entries + row * job.length, queries, count, found)
         elif method == COUNT:
@@ -180,6 +201,8 @@ cdef void answer(const Search* job, int64_t first, int64_t last, wide* tile) noe
                 found[i] = row * job.length
                 row, left = row + (left == 1), job.queries if left == 1 else left - 1
             bisect(job, entries, queries, count, found)
+        for i in range(count if job.is_lower else 0):
+            found[i] = 0 if lowest[i] else found[i]
         write_as(job.call.outputs[0], first, count, &found[0])
         first += count
 
@@ -214,11 +237,13 @@ cdef void step_task(void* context, int64_t first, int64_t last, int worker) noex
         take_step(job, first, last, <int32_t*>tile)
 
 
-cdef void run_upper_bound(Call* call) noexcept nogil:
+cdef void search(Call* call, bint is_lower) noexcept nogil:
     cdef const Tensor* table = call.inputs[0]
     cdef const Tensor* values = call.inputs[1]
     cdef int64_t rows, length = table.shape[table.rank - 1], queries = values.shape[values.rank - 1]
-    cdef Search job = Search(call, CONVERT, table.data, length, queries, ceil_divide(length, SPACING), NULL, NULL)
+    cdef Search job = Search(
+        call, is_lower, CONVERT, table.data, length, queries, ceil_divide(length, SPACING), NULL, NULL
+    )
     if values.size == 0:
         return
     if table.dtype not in (INT32, INT64, FLOAT32, FLOAT64) and length:
@@ -237,4 +262,15 @@ cdef void run_upper_bound(Call* call) noexcept nogil:
     parallel_for(call, step_task, &job, values.size, GRAIN)
 
 
-KERNELS = {"UpperBound": kernel(run_upper_bound, ("values",))}
+cdef void run_lower_bound(Call* call) noexcept nogil:
+    search(call, True)
+
+
+cdef void run_upper_bound(Call* call) noexcept nogil:
+    search(call, False)
+
+
+KERNELS = {
+    "LowerBound": kernel(run_lower_bound, ("values",)),
+    "UpperBound": kernel(run_upper_bound, ("values",)),
+}

@@ -1,0 +1,220 @@
+# Reductions of terms that are in memory. A reducer is one loop, which accumulates rows into a row of totals.
+#
+# Up to SEQUENTIAL terms are added from first to last. Of more, term i goes to lane i % LANES, and then the lanes
+# are added from first to last.
+
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+
+from abi.kernel cimport FLOAT32, FLOAT64, INT32, INT64, TILE, VECTOR_BYTES, Dtype, Tensor
+from numerics.ordering cimport Keying, Order, keying_for, lowest_key
+from numerics.transpose cimport to_columns
+from numerics.vectors cimport (
+    Vector, load_half_vector, load_vector, store_vector, vector_add, vector_and, vector_maximum, vector_repeat,
+    vector_shift_right, vector_subtract, vector_xor, widen_floats, widen_integers
+)
+from numerics.widening cimport Tile, is_float, needs_64_bits
+
+cdef enum:
+    LANES = 16
+    SEQUENTIAL = 32
+    MAX_TOTAL_WORDS = 2  # A total has at most this many times 8 bytes.
+    NARROW = 2 * TILE // LANES  # Up to this many columns, their lanes are no more than two tiles.
+
+# Matrices ("slabs") of [rows, width] terms, each with a row of totals. Steps count elements.
+cdef struct Slabs:
+    int64_t count
+    int64_t step
+    int64_t rows
+    int64_t row_step
+    int64_t width
+    int64_t total_step
+    bint restart  # Whether the totals start at the identity, rather than go on.
+
+# It takes the reducer's terms or its totals, and tells them apart by `term_size`.
+ctypedef void (*Accumulate)(const Reducer* reducer, const void* terms, const Slabs* slabs, void* totals) noexcept nogil
+
+cdef struct Reducer:
+    Accumulate accumulate
+    Dtype dtype  # What the terms are read as.
+    int term_size
+    int total_size
+    bint rounds  # If so, the order of the terms matters.
+    int sequential  # At most 64.
+    int64_t identity
+    Keying keying
+
+# The type says what is done with the terms. Floats add up in float64. The unsigned types stand for signed integers
+# that add up modulo 2**64. The signed types are bits, of which the highest quick key is kept.
+ctypedef fused term_t:
+    float
+    double
+    uint32_t
+    uint64_t
+    int32_t
+    int64_t
+
+
+cdef inline Vector combined(Vector totals, const term_t* terms, int64_t count, Keying keying) noexcept nogil:
+    """Takes one more term into each of the first `count` totals."""
+    cdef Vector keys, signs
+    if term_t is float:
+        return vector_add(totals, widen_floats(load_half_vector(terms, 4 * count)), <double>0)
+    elif term_t is double:
+        return vector_add(totals, load_vector(terms, 8 * count), <double>0)
+    elif term_t is uint32_t:
+        return vector_add(totals, widen_integers(load_half_vector(terms, 4 * count)), <uint64_t>0)
+    elif term_t is uint64_t:
+        return vector_add(totals, load_vector(terms, 8 * count), <uint64_t>0)
+    else:  # As `quick_key` does.
+        keys = vector_xor(load_vector(terms, count * sizeof(term_t)), vector_repeat(<term_t>keying.flip))
+        signs = vector_shift_right(keys, 8 * sizeof(term_t) - 1, <term_t>0)
+        keys = vector_xor(keys, vector_and(signs, vector_repeat(<term_t>keying.magnitude)))
+        keys = vector_subtract(keys, vector_repeat(<term_t>keying.nans), <term_t>0)
+        return vector_maximum(totals, keys, <term_t>0)
+
+
+cdef inline void accumulate_strips(
+    const term_t* terms, Slabs slabs, int strips, int64_t count, Keying keying, Vector identity, char* totals
+) noexcept nogil:
+    """Accumulates up to four vectors of `count` columns each, in registers."""
+    cdef int i, total_size = 4 if term_t is int32_t else 8
+    cdef Vector[4] held
+    cdef int64_t row
+    for i in range(strips):
+        held[i] = identity if slabs.restart else load_vector(totals + i * VECTOR_BYTES, count * total_size)
+    for row in range(slabs.rows):
+        for i in range(strips):
+            held[i] = combined(held[i], terms + row * slabs.row_step + i * count, count, keying)
+    for i in range(strips):
+        store_vector(totals + i * VECTOR_BYTES, count * total_size, held[i])
+
+
+cdef inline void accumulate_terms(const Reducer* reducer, const term_t* terms, Slabs slabs, char* out) noexcept nogil:
+    cdef int64_t _, at, size = 4 if term_t is int32_t else 8, lanes = VECTOR_BYTES // size
+    cdef Vector identity = vector_repeat(<int32_t>reducer.identity) if size == 4 else vector_repeat(reducer.identity)
+    cdef Keying keying = reducer.keying
+    for _ in range(slabs.count):
+        at = 0
+        while at + 4 * lanes <= slabs.width:
+            accumulate_strips(terms + at, slabs, 4, lanes, keying, identity, out + at * size)
+            at += 4 * lanes
+        if at + 2 * lanes <= slabs.width:
+            accumulate_strips(terms + at, slabs, 2, lanes, keying, identity, out + at * size)
+            at += 2 * lanes
+        if at + lanes <= slabs.width:
+            accumulate_strips(terms + at, slabs, 1, lanes, keying, identity, out + at * size)
+            at += lanes
+        if at < slabs.width:
+            accumulate_strips(terms + at, slabs, 1, slabs.width & (lanes - 1), keying, identity, out + at * size)
+        terms, out = terms + slabs.step, out + slabs.total_step * size
+
+
+cdef inline void add_floats(const Reducer* reducer, const void* terms, const Slabs* slabs, void* out) noexcept nogil:
+    if reducer.term_size == 4:
+        accumulate_terms(reducer, <const float*>terms, slabs[0], <char*>out)
+    else:
+        accumulate_terms(reducer, <const double*>terms, slabs[0], <char*>out)
+
+
+cdef inline void add_integers(const Reducer* reducer, const void* terms, const Slabs* slabs, void* out) noexcept nogil:
+    if reducer.term_size == 4:
+        accumulate_terms(reducer, <const uint32_t*>terms, slabs[0], <char*>out)
+    else:
+        accumulate_terms(reducer, <const uint64_t*>terms, slabs[0], <char*>out)
+
+
+cdef inline void keep_maxima(const Reducer* reducer, const void* terms, const Slabs* slabs, void* out) noexcept nogil:
+    if reducer.term_size == 4:
+        accumulate_terms(reducer, <const int32_t*>terms, slabs[0], <char*>out)
+    else:
+        accumulate_terms(reducer, <const int64_t*>terms, slabs[0], <char*>out)
+
+
+cdef inline Reducer float_sum(int term_size) noexcept nogil:
+    cdef Dtype dtype = FLOAT64 if term_size == 8 else FLOAT32
+    return Reducer(add_floats, dtype, term_size, 8, True, SEQUENTIAL, 0, Keying(0, 0, 0))
+
+
+cdef inline Reducer integer_sum(int term_size) noexcept nogil:
+    cdef Dtype dtype = INT64 if term_size == 8 else INT32
+    return Reducer(add_integers, dtype, term_size, 8, False, SEQUENTIAL, 0, Keying(0, 0, 0))
+
+
+cdef inline Reducer key_maximum(const Tensor* source, Order order) noexcept nogil:
+    """Its totals are quick keys."""
+    cdef Dtype dtype = source.dtype
+    cdef int size = 8 if needs_64_bits(dtype) else 4
+    cdef Keying keying = keying_for(dtype, order, <int64_t>0) if size == 8 else keying_for(dtype, order, <int32_t>0)
+    dtype = (FLOAT64 if size == 8 else FLOAT32) if is_float(dtype) else INT64 if size == 8 else INT32
+    return Reducer(keep_maxima, dtype, size, size, False, SEQUENTIAL, lowest_key(source, order) - keying.nans, keying)
+
+
+cdef inline Reducer of_totals(const Reducer* reducer) noexcept nogil:
+    """The reducer whose terms are this one's totals."""
+    cdef Reducer result = reducer[0]
+    result.term_size, result.keying = reducer.total_size, Keying(0, 0, 0)
+    return result
+
+
+cdef inline void accumulate_rows(
+    const Reducer* reducer, const void* terms, int64_t rows, int64_t row_step, int64_t width, bint restart, void* totals
+) noexcept nogil:
+    cdef Slabs slab = Slabs(1, 0, rows, row_step, width, 0, restart)
+    reducer.accumulate(reducer, terms, &slab, totals)
+
+
+cdef inline int64_t lanes_for(const Reducer* reducer, int64_t length, int64_t width) noexcept nogil:
+    """Where the order is free, lanes serve only to fill the vectors."""
+    return LANES if length > reducer.sequential and (reducer.rounds or width < 64 and length > 8 * width) else 1
+
+
+cdef inline void reduce_in_sequence(
+    const Reducer* reducer, const char* terms, int64_t count, int64_t length, int64_t width, char* totals
+) noexcept nogil:
+    cdef Slabs slabs = Slabs(count, length * width, length, width, width, width, True)
+    cdef int64_t rows, most, first = 0, size = reducer.term_size, lanes = VECTOR_BYTES >> (2 if size == 4 else 3)
+    cdef Tile columns
+    if width > 1 or length == 0 or count < lanes or size != 4 and size != 8:
+        reducer.accumulate(reducer, terms, &slabs, totals)
+        return
+    most = <uint32_t>sizeof(columns) // <uint32_t>(length * size)
+    while first < count:
+        first = min(first, count - lanes)  # The last few rows go with some that are done.
+        rows = min(count - first, most) & -lanes
+        if size == 4:
+            to_columns(<const int32_t*>terms + first * length, rows, length, <int32_t*>&columns)
+        else:
+            to_columns(<const int64_t*>terms + first * length, rows, length, <int64_t*>&columns)
+        accumulate_rows(reducer, &columns, length, rows, rows, True, totals + first * reducer.total_size)
+        first += rows
+
+
+cdef inline void accumulate_lanes(
+    const Reducer* reducer, const char* terms, int64_t count, int64_t size, int64_t span, bint restart, void* lanes
+) noexcept nogil:
+    """Accumulates each of `count` runs of `size` terms into its `span` totals, going round and round them."""
+    cdef Slabs slabs = Slabs(count, size, <uint32_t>size // <uint32_t>span, span, span, span, restart)
+    reducer.accumulate(reducer, terms, &slabs, lanes)
+    terms += slabs.rows * span * reducer.term_size
+    slabs.width, slabs.rows, slabs.restart = size - slabs.rows * span, 1, False
+    if slabs.width:
+        reducer.accumulate(reducer, terms, &slabs, lanes)
+
+
+cdef inline void reduce_slabs(
+    const Reducer* reducer, const void* terms, int64_t count, int64_t length, int64_t width, void* totals
+) noexcept nogil:
+    """Reduces the middle axis of [count, length, width]. Only a NARROW width may have more than a sequential length."""
+    cdef Tile[2 * MAX_TOTAL_WORDS] lanes
+    cdef Reducer second
+    cdef int64_t taken, most, size = length * width
+    if lanes_for(reducer, length, width) == 1:
+        reduce_in_sequence(reducer, <const char*>terms, count, length, width, <char*>totals)
+        return
+    second, most = of_totals(reducer), 32 if width == 1 else max(32 // width, 1)
+    while count:
+        taken = min(count, most)
+        accumulate_lanes(reducer, <const char*>terms, taken, size, LANES * width, True, lanes)
+        reduce_in_sequence(&second, <const char*>lanes, taken, LANES, width, <char*>totals)
+        terms = <const char*>terms + taken * size * reducer.term_size
+        totals, count = <char*>totals + taken * width * reducer.total_size, count - taken

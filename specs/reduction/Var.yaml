@@ -1,0 +1,34 @@
+op: Var
+doc: >-
+  Computes the variance along axes, as NumPy does: from the distances to the mean, so that a large mean costs no
+  accuracy. It is worked in float64 and rounded once. With no elements, or an infinite one, it is NaN.
+types:
+  T:
+    dtypes: [float32, float64, float16, bfloat16]
+    hint: Cast integers to a float first
+  Axis: [int32, int64]
+inputs:
+  input: T[*dims]
+  axis:
+    type: Axis | Axis[_]
+    optional: true
+    doc: The axis or axes to reduce, negative from the end. Without it, all of them.
+attrs:
+  ddof:
+    type: int
+    default: 0
+    doc: The divisor is the number of elements less this. 1 gives the sample variance.
+  keep_dims:
+    type: bool
+    default: false
+    doc: Leaves each reduced axis in the result, with size 1.
+outputs:
+  y: T[*reduced(dims, axis, keep_dims)]
+traits:
+  independent_axes: min([*axes(axis, ndim(input)), ndim(input)])
+  sliced: [input]
+examples:
+  - given: {input: [[1.0, 2.0], [3.0, 6.0]]}
+    expect: {y: 3.5}
+  - given: {input: [[1.0, 2.0], [3.0, 6.0]], axis: 1, ddof: 1}
+    expect: {y: [0.5, 4.5]}
