@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphop.api.library import Library, default_library
 from graphop.base.dtypes import Array
-from graphop.base.errors import Diagnostic, GraphError, InputError, Location, Problem, rationed_suggestions
+from graphop.base.errors import Diagnostic, GraphError, Location, Problem, rationed_suggestions
 from graphop.compiler.environment import compiling
 from graphop.compiler.inference import TypeInference
 from graphop.compiler.planning import check_graph
@@ -17,7 +17,6 @@ from graphop.frontends.yaml.reader import Reader
 from graphop.ir.model import Definition
 from graphop.ir.recorder import Recorder
 from graphop.runtime.profiles import Profile, Watcher
-from graphop.runtime.program import FusedFailure
 from graphop.runtime.runners import Environment, GraphRunner
 from graphop.runtime.streams import Streams
 from graphop.spec.model import Spec
@@ -180,19 +179,8 @@ class Graph:
         self, wanted: tuple[str, ...] | None, args: tuple[Any, ...], feeds: dict[str, Any], watcher: Watcher | None
     ) -> dict[str, Array]:
         runner = self._main if wanted is None else self._runner(wanted, self.optimize)
-        try:
-            results: dict[str, Array] = runner._run(args, feeds, watcher)
-            return results
-        except FusedFailure as failure:
-            fused_error = failure.error
-        # Only a run node by node finds the first error, and has the values to word it with.
-        try:
-            unfused: dict[str, Array] = self._runner(wanted, optimize=False)._run(args, feeds, watcher)
-        except InputError as error:
-            if error.code == "allocation_limit":
-                raise fused_error from None
-            raise
-        return unfused
+        results: dict[str, Array] = runner._run(args, feeds, watcher)
+        return results
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self._definition, self.library, self.optimize, self._streams)

@@ -1,33 +1,32 @@
 """Flattens a plan into a program."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from graphop._kernels import runtime
-from graphop.compiler.nodes import Block, KernelNode, Loop, Node, Pack, PythonNode, is_own_size
-from graphop.compiler.passes import Schedule
-from graphop.runtime.program import Program, Slot, Step
+from graphop.compiler.nodes import Block, Conditional, KernelNode, Loop, Node, Pack, PythonNode, Region, is_own_size
+from graphop.compiler.region_tables import Member, RegionTable, table_of_loop, table_of_region
+from graphop.runtime.program import Instruction, Program, RegionCode, Slot, Step
+from graphop.spec.evaluator import Condition
 from graphop.spec.symbols import Scalar, Symbol, Value, choose, equal
 
-_OPCODES = {name: code for code, name in enumerate(runtime.OPCODES)}
 _OPERATIONS = {name: code for code, name in enumerate(runtime.OPERATIONS)}
 
 
-def assemble(
-    block: Block,
-    inputs: Sequence[Value | None] = (),
-    guards: Iterable[Scalar] = (),
-    schedule: Callable[[Block], Schedule] = lambda _: Schedule(),
-) -> Program:
-    assembler = _Assembler(schedule)
+def assemble(block: Block, inputs: Sequence[Value | None] = (), guards: Iterable[Scalar] = ()) -> Program:
+    assembler = _Assembler()
     program = assembler.program
     program.inputs = assembler.slots(inputs)
     program.guards = list(guards)
     for guard in program.guards:
         assembler.emit("guard", assembler.register(guard))
-    assembler.block(block)
+    assembler.nodes(block.nodes)
     program.outputs = [assembler.slot(value) for value in block.results]
     assembler.emit("stop")
+    slots = program.slot_of
+    program.kept = [slot for value, slot in slots.items() if value.constant is None and value not in assembler.freed]
+    slots |= {dropped: slots[twin] for dropped, twin in block.replaced.items() if twin in slots}
     return program
 
 
@@ -45,21 +44,42 @@ def _kernel_attrs(node: KernelNode) -> list[tuple[bytes, tuple[int | float, ...]
 
 
 class _Assembler:
-    def __init__(self, schedule: Callable[[Block], Schedule]) -> None:
-        self.program, self.schedule = Program(), schedule
+    def __init__(self) -> None:
+        self.program = Program()
+        self.code = self.program.instructions
         self.constants: dict[str, int] = {}
         self.computed: dict[Symbol, int] = {}  # The registers that are sure to be set at this point.
         self.tested: dict[Scalar, None] = {}
         self.step_of: dict[Node, int] = {}
+        self.freed: set[Value] = set()
+        self.consumers: set[Node] = set()  # Those that have yet to pull a region.
+        self.unreleased: list[Value] = []  # Until they have, as the regions may read these.
         self.loop_depth = 0
 
-    def emit(self, opcode: str, a: int = 0, b: int = 0, c: int = 0, d: int = 0) -> None:
-        self.program.instructions.append((_OPCODES[opcode], a, b, c, d))
+    def emit(self, opcode: str, a: int = 0, b: int = 0, c: int = 0, d: int = 0) -> int:
+        self.code.append((runtime.OPCODES[opcode], a, b, c, d))
+        return len(self.code) - 1
+
+    def land(self, jump: int) -> None:
+        """Has that instruction jump to the next one emitted."""
+        opcode, a, *_ = self.code[jump]
+        self.code[jump] = opcode, a, len(self.code), 0, 0
+
+    @contextmanager
+    def may_not_run(self) -> Iterator[None]:
+        computed, tested = len(self.computed), len(self.tested)
+        yield
+        while len(self.computed) > computed:
+            self.computed.popitem()
+        while len(self.tested) > tested:
+            self.tested.popitem()
+
+    def add_step(self, step: Step) -> int:
+        self.program.steps.append(step)
+        return len(self.program.steps) - 1
 
     def step(self, opcode: str, step: Step) -> None:
-        self.step_of[step.node] = len(self.program.steps)
-        self.emit(opcode, len(self.program.steps))
-        self.program.steps.append(step)
+        self.emit(opcode, self.add_step(step))
 
     def slot(self, value: Value) -> int:
         program = self.program
@@ -95,79 +115,163 @@ class _Assembler:
     def compute(self, operation: str, result: int, left: int, right: int) -> None:
         self.emit("compute", result, left, right, _OPERATIONS[operation])
 
-    def block(self, block: Block) -> None:
-        schedule = self.schedule(block)
-        for node in block.nodes:
-            for condition in node.conditions:
-                if condition.test not in self.tested:
-                    self.tested[condition.test] = None
-                    self.emit("require", self.register(condition.test), len(self.program.conditions))
-                    self.program.conditions.append((node, condition))
+    def require(self, node: Node, conditions: Iterable[Condition]) -> None:
+        for condition in conditions:
+            if condition.test not in self.tested:
+                self.tested[condition.test] = None
+                self.emit("require", self.register(condition.test), len(self.program.conditions))
+                self.program.conditions.append((node, condition))
+
+    def nodes(self, nodes: Sequence[Node]) -> None:
+        for node in nodes:
+            self.require(node, node.conditions)
             if isinstance(node, KernelNode):
-                self.kernel(node, schedule)
+                self.emit("kernel", self.kernel_step(node))
+                self.consumers.discard(node)
             elif isinstance(node, Pack):
-                scalars = [*(node.outputs[0].shape or ()), *node.scalars()]
-                self.step("pack", Step(node, (), self.slots(node.outputs), list(map(self.register, scalars))))
+                self.emit("pack", self.pack_step(node))
             elif isinstance(node, PythonNode):
                 self.step("python", Step(node, self.slots(node.inputs), self.slots(node.outputs)))
+            elif isinstance(node, Region):
+                self.region(node)
             elif isinstance(node, Loop):
-                self.loop(node, schedule.dying.get(node, []))
-            self.release(schedule.dying.get(node, ()))
+                self.loop(node)
+            elif isinstance(node, Conditional):
+                self.conditional(node)
+            self.freed.update(node.dying)
+            self.unreleased += node.dying
+            if not self.consumers:
+                self.release(dict.fromkeys(self.unreleased))
+                self.unreleased = []
 
     def release(self, values: Iterable[Value]) -> None:
         for value in values:
             self.emit("release", self.slot(value))
 
-    def kernel(self, node: KernelNode, schedule: Schedule) -> None:
-        step = Step(
-            node,
-            self.slots(node.inputs),
-            self.slots(node.outputs),
-            list(map(self.register, node.sizes)),
-            node.kernel,
-            _kernel_attrs(node),
-            node.stream,
-            node.overwritten if node in schedule.in_place and node.overwritten is not None else -1,
-            [self.step_of[inner] for inner in schedule.fused.get(node, ())],
-        )
-        self.step("defer" if node in schedule.consumers else "kernel", step)
+    def kernel_step(self, node: KernelNode) -> int:
+        """A region and its fallback share their steps."""
+        if node not in self.step_of:
+            inputs, outputs, sizes = self.slots(node.inputs), self.slots(node.outputs), map(self.register, node.sizes)
+            overwrites = node.overwritten if node.is_in_place and node.overwritten is not None else -1
+            step = Step(node, inputs, outputs, list(sizes), node.kernel, _kernel_attrs(node), node.stream, overwrites)
+            self.step_of[node] = self.add_step(step)
+        return self.step_of[node]
 
-    def loop(self, loop: Loop, dying: list[Value]) -> None:
+    def pack_step(self, node: Pack) -> int:
+        scalars = [*(node.outputs[0].shape or ()), *node.scalars()]
+        return self.add_step(Step(node, (), self.slots(node.outputs), list(map(self.register, scalars))))
+
+    def conditional(self, node: Conditional) -> None:
+        def branch(block: Block) -> None:
+            with self.may_not_run():
+                self.nodes(block.nodes)
+            for output, result in zip(node.outputs, block.results, strict=True):
+                self.emit("share", self.slot(output), self.slot(result))
+            self.release(block.own_values().intersection(block.results))
+
+        if_true = self.emit("jump_if", self.register(node.test))
+        branch(node.branches[1])
+        done = self.emit("jump_if", self.register(1))
+        self.land(if_true)
+        branch(node.branches[0])
+        self.land(done)
+
+    def region(self, region: Region) -> None:
+        """If the sizes do not suit it, the run goes on into its fallback."""
+        done = self.emit("defer" if region.consumer else "region", self.region_code(table_of_region(region)))
+        if region.consumer:
+            self.consumers.add(region.consumer)
+        self.nodes(region.fallback)
+        self.land(done)
+
+    def region_code(self, table: RegionTable, targets: Sequence[int] = (), rounds: int = -1) -> int:
+        """Computes the sizes and conditions that are known before the region runs."""
+        guards: dict[int, None] = {}
+        sizes: dict[int, None] = {}
+        for member in table.members:
+            node = member.node
+            for condition in node.conditions if member.kind != "copy" else ():
+                if condition.test not in self.tested and table.is_known_before(condition.test):
+                    guards[self.register(condition.test)] = None
+            if isinstance(node, KernelNode):
+                sizes |= dict.fromkeys(self.register(size) for size in node.sizes if isinstance(size, Symbol))
+        with self.may_not_run():
+            members = [self.member_code(table, member) for member in table.members]
+        slots = [self.slot(local.value) for local in table.locals]
+        step = self.add_step(Step(table.node, (), ()))
+        self.program.regions.append(RegionCode(table, step, slots, members, list(guards), list(sizes), targets, rounds))
+        return len(self.program.regions) - 1
+
+    def member_code(self, table: RegionTable, member: Member) -> tuple[int, list[Instruction]]:
+        """Its step, if any, and the instructions for what it computes from elements that change in a loop."""
+        node, around, step = member.node, self.code, -1
+        if member.kind == "copy":
+            return step, []
+        self.code = code = list[Instruction]()
+        self.require(node, (each for each in node.conditions if not table.is_known_before(each.test)))
+        if isinstance(node, KernelNode):
+            step = self.kernel_step(node)
+        elif isinstance(node, Pack):
+            if member.kind != "scalars":
+                node = Pack(node.origin, (), node.outputs)  # Only its shape is needed.
+            step = self.pack_step(node)
+        self.code = around
+        return step, code
+
+    def loop(self, loop: Loop) -> None:
         """The outputs hold the carries between rounds, and hand them to the body so that it is their only owner."""
-        body, carries = loop.body, len(loop.inputs)
-        index, *carried = body.parameters
-        lasts, stacks = self.slots(loop.outputs[:carries]), self.slots(loop.stacks)
-        rounds, zero, one = self.register(loop.rounds), self.register(0), self.register(1)
+        lasts, rounds = self.slots(loop.outputs[: len(loop.inputs)]), self.register(loop.rounds)
         for last, first in zip(lasts, self.slots(loop.inputs), strict=True):
             self.emit("share", last, first)
         for stack in loop.stacks:
-            sizes = [0 if is_own_size(size, stack) else size for size in (stack.shape or (0,))[1:]]
-            # Made apart, since a stack of unknown rank or dtype still has the layout of the last time.
-            empty = Value(stack.dtype, (0, *sizes))
-            # If the body runs, it is for its checks to refuse a bad size.
-            sizes = [choose(equal(loop.rounds, 0), size, 0) for size in sizes]
-            self.step("pack", Step(loop, (), [self.slot(empty)], list(map(self.register, [0, *sizes]))))
-            self.emit("share", self.slot(stack), self.slot(empty))
-            self.release([empty])
+            self.empty_stack(loop, stack)
         reads = loop.reads()
-        self.release(value for value in dying if value in loop.inputs and reads.count(value) == 1)
-        counter, is_over, has_until = self.new_register(), self.new_register(), len(body.results) > len(loop.outputs)
-        self.compute("+", counter, zero, zero)
+        self.release(
+            value for value in loop.dying if value in loop.inputs and reads.count(value) == loop.inputs.count(value)
+        )
+        is_empty = self.new_register()
+        self.compute("<=", is_empty, rounds, self.register(0))
+        skip = self.emit("jump_if", is_empty)
+        self.loop_depth += 1
+        with self.may_not_run():
+            self.nodes(loop.invariants.nodes)
+            exits = []
+            if loop.members is not None:
+                exits.append(self.emit("loop", self.region_code(table_of_loop(loop), self.slots(loop.outputs), rounds)))
+                self.program.regions[-1].table.is_outermost = self.loop_depth == 1
+            for jump in exits + self.rounds(loop, rounds):
+                self.land(jump)
+            self.release(loop.invariants.results)
+        self.loop_depth -= 1
+        self.land(skip)
 
-        top, computed, tested = len(self.program.instructions), len(self.computed), len(self.tested)
-        self.compute("<=", is_over, rounds, counter)
-        exits = [(len(self.program.instructions), is_over)]
-        self.emit("jump_if")
-        if not self.loop_depth:
+    def empty_stack(self, loop: Loop, stack: Value) -> None:
+        sizes = [0 if is_own_size(size, stack) else size for size in (stack.shape or (0,))[1:]]
+        # Made apart, since a stack of unknown rank or dtype still has the layout of the last time.
+        empty = Value(stack.dtype, (0, *sizes))
+        # If the body runs, it is for its checks to refuse a bad size.
+        sizes = [choose(equal(loop.rounds, 0), size, 0) for size in sizes]
+        self.step("pack", Step(loop, (), [self.slot(empty)], list(map(self.register, [0, *sizes]))))
+        self.emit("share", self.slot(stack), self.slot(empty))
+        self.release([empty])
+
+    def rounds(self, loop: Loop, rounds: int) -> list[int]:
+        """Runs the body node by node, at least once. Gives the jumps out of it."""
+        body, carries = loop.body, len(loop.inputs)
+        index, *carried = body.parameters
+        lasts, stacks = self.slots(loop.outputs[:carries]), self.slots(loop.stacks)
+        zero, one = self.register(0), self.register(1)
+        counter, has_more, has_until = self.new_register(), self.new_register(), len(body.results) > len(loop.outputs)
+        self.compute("+", counter, zero, zero)
+        top = len(self.code)
+        if self.loop_depth == 1:
             self.emit("progress", counter, rounds)
-        if index in body.results or any(index in node.reads() for node in body.nodes):
+        if index in body.reads():
             self.step("pack", Step(Pack(loop.origin, (), [index], (), [2**31]), (), [self.slot(index)], [counter]))
         for value, last in zip(carried, lasts, strict=True):
             self.emit("share", self.slot(value), last)
             self.emit("release", last)
-        self.loop_depth += 1
-        self.block(body)
-        self.loop_depth -= 1
+        self.nodes(body.nodes)
         for last, value in zip(lasts, body.results, strict=False):
             self.step("carry", Step(loop, [self.slot(value)], [last]))
         for stack, value in zip(stacks, body.results[carries:], strict=False):
@@ -176,15 +280,7 @@ class _Assembler:
         made = body.own_values() - {index}
         self.release(value for value in dict.fromkeys([*body.results, *carried]) if value in made)
         self.compute("+", counter, counter, one)
-        if has_until:
-            exits.append((len(self.program.instructions), is_done))
-            self.emit("jump_if")
-        self.emit("jump_if", one, top)
-
-        for place, test in exits:
-            self.program.instructions[place] = (_OPCODES["jump_if"], test, len(self.program.instructions), 0, 0)
-        # The body may not have run at all.
-        while len(self.computed) > computed:
-            self.computed.popitem()
-        while len(self.tested) > tested:
-            self.tested.popitem()
+        exits = [self.emit("jump_if", is_done)] if has_until else []
+        self.compute("<", has_more, counter, rounds)
+        self.emit("jump_if", has_more, top)
+        return exits

@@ -32,16 +32,29 @@ class Node:
     inputs: Sequence[Value | None] = ()
     outputs: Sequence[Value] = ()
     conditions: Sequence[Condition] = ()
+    dying: Sequence[Value] = field(default=(), kw_only=True)  # The values to free after it.
+
+    @property
+    def blocks(self) -> Sequence["Block"]:
+        """The blocks inside it."""
+        return ()
 
     def scalars(self) -> Iterator[Scalar]:
         """Everything that the runtime computes for this node."""
         return (condition.test for condition in self.conditions)
 
     def reads(self) -> list[Value]:
-        """Its inputs, each time it takes one, and then the tensors that its scalars come from."""
-        inputs = [value for value in self.inputs if value is not None]
-        sources = {source for scalar in self.scalars() if isinstance(scalar, Symbol) for source in scalar.sources}
-        return inputs + list(sources) if sources else inputs
+        """Its inputs, each time it takes one; the tensors that its scalars come from; and what its blocks read."""
+        found = [value for value in self.inputs if value is not None]
+        found += self.scalar_sources()
+        if self.blocks:
+            inner = set().union(*(block.own_values() for block in self.blocks))
+            used = dict.fromkeys(value for block in self.blocks for value in block.reads())
+            found += [value for value in used if value not in inner]
+        return found
+
+    def scalar_sources(self) -> set[Value]:
+        return {source for scalar in self.scalars() if isinstance(scalar, Symbol) for source in scalar.sources}
 
 
 @dataclass(eq=False, slots=True)
@@ -69,6 +82,17 @@ class KernelNode(OpNode):
     independent_axes: int  # As the spec's trait, for this call.
     names: dict[str, Any]  # What the spec's messages may mention.
     stream: Array | None = None
+    is_in_place: bool = False  # Whether the input that it can overwrite dies here.
+
+    @property
+    def has_fixed_sizes(self) -> bool:
+        """Whether its outputs' sizes are known before it runs."""
+        return not any(is_own_size(size, value) for value in self.outputs for size in value.shape or ())
+
+    def slices(self, port: str, value: Value | None) -> bool:
+        """Whether the input leads with the independent axes. Past the first, one with no more axes is shared by all."""
+        sliced = self.spec.traits.sliced
+        return port in sliced[:1] or (port in sliced and len((value and value.shape) or ()) > self.independent_axes)
 
     @property
     def overwritten(self) -> int | None:
@@ -94,10 +118,14 @@ class Block:
     parameters: list[Value] = field(default_factory=list)
     nodes: list[Node] = field(default_factory=list)
     results: list[Value] = field(default_factory=list)
+    replaced: dict[Value, Value] = field(default_factory=dict)  # Each value that a pass dropped, and its twin.
 
     def own_values(self) -> set[Value]:
         """Its parameters and what its nodes make, as against what it reads from outside."""
         return {*self.parameters, *(value for node in self.nodes for value in node.outputs)}
+
+    def reads(self) -> list[Value]:
+        return [*(value for node in self.nodes for value in node.reads()), *self.results]
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -110,6 +138,12 @@ class Loop(Node):
     rounds: Scalar
     body: Block
     labels: list[str]  # The name of each output.
+    invariants: Block = field(default_factory=Block)  # Runs once, before the first round, if there is one.
+    members: Sequence[Node] | None = None  # The body's nodes, if the whole loop can run as one region.
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        return self.invariants, self.body
 
     def scalars(self) -> Iterator[Scalar]:
         yield self.rounds
@@ -120,10 +154,30 @@ class Loop(Node):
     def stacks(self) -> Sequence[Value]:
         return self.outputs[len(self.inputs) :]
 
-    def reads(self) -> list[Value]:
-        inner = self.body.own_values()
-        used = [*(value for node in self.body.nodes for value in node.reads()), *self.body.results]
-        return Node.reads(self) + [value for value in dict.fromkeys(used) if value not in inner]
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Conditional(Node):
+    """Runs the first of its branches if `test` holds, and otherwise the second. Its outputs are that one's results."""
+
+    test: Scalar
+    branches: tuple[Block, Block]
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        return self.branches
+
+    def scalars(self) -> Iterator[Scalar]:
+        yield self.test
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Region(Node):
+    """Nodes that run together, a tile of rows at a time. Its outputs are those of their values that others read."""
+
+    members: Sequence[KernelNode]
+    fallback: Sequence[Node]  # The same work in smaller parts, for sizes that do not suit the region.
+    consumer: KernelNode | None = None  # The one reader of its outputs, if that can pull them tile by tile.
+    boundary: str = ""  # What ended it, for the profile.
 
 
 def is_own_size(size: Scalar, value: Value) -> bool:

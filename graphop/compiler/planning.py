@@ -12,7 +12,7 @@ from graphop.compiler.builder import Builder, CallSite, Environment
 from graphop.compiler.late import declared_value
 from graphop.compiler.lowering import Lowering
 from graphop.compiler.nodes import Block, Origin
-from graphop.compiler.passes import Schedule, fold_constants, schedule_block
+from graphop.compiler.passes import run_passes
 from graphop.compiler.seeding import seed_inputs
 from graphop.compiler.seeds import find_reused_seeds
 from graphop.ir.budget import TooLarge
@@ -135,13 +135,8 @@ def check_body(definition: Definition, environment: Environment) -> list[Diagnos
 
 def build_program(builder: Builder, inputs: Sequence[Value | None], optimize: bool) -> Program:
     """Runs the passes and the assembler, for graphs and op calls alike."""
-    if optimize:
-        fold_constants(builder.block, run_once)
-    return assemble(builder.block, inputs, builder.guards.tests, schedule_block if optimize else _unscheduled)
-
-
-def _unscheduled(_: Block) -> Schedule:
-    return Schedule()
+    run_passes(builder.block, optimize, run_once)
+    return assemble(builder.block, inputs, builder.guards.tests)
 
 
 def run_once(block: Block) -> Sequence[Array]:

@@ -2,12 +2,16 @@
 
 An instruction is an opcode and four numbers. With r for a register and s for a slot:
 
-    kernel, defer, pack, carry, append, python   step
+    kernel, pack, carry, append, python   step
+    region, defer, loop   region instruction
     compute   r_result r_left r_right operation      choose    r_result r_test r_yes r_no
     dim       r_result s_tensor axis                 element   r_result s_tensor index
     guard     r_test                                 require   r_test condition
     share     s_target s_source                      release   s_tensor
     jump_if   r_test instruction                     progress  r_done r_total
+
+`region` and `loop` run a region and jump to the instruction, or go straight on if the sizes do not suit it. `defer`
+leaves the region to be pulled by the kernel that reads its results.
 """
 
 import math
@@ -20,12 +24,15 @@ import numpy as np
 
 from graphop._kernels import Kernel, runtime
 from graphop.base.dtypes import Array
-from graphop.base.errors import InputError, Problem
+from graphop.base.errors import Problem
 from graphop.compiler.nodes import KernelNode, Loop, Node, Pack, PythonNode
+from graphop.compiler.region_tables import RegionTable
 from graphop.runtime.feeds import Guards
 from graphop.spec.checking import fill_in
 from graphop.spec.evaluator import Condition, show
 from graphop.spec.symbols import Scalar, Symbol, Value
+
+Instruction = tuple[int, int, int, int, int]
 
 
 class Slot(NamedTuple):
@@ -43,25 +50,30 @@ class Step(NamedTuple):
     attrs: Sequence[tuple[bytes, tuple[int | float, ...]]] = ()
     stream: Array | None = None
     overwrites: int = -1
-    fused: Sequence[int] = ()
 
 
-class FusedFailure(Exception):
-    """A run failed with fused steps under way, so an earlier node's error may be the one to report."""
-
-    def __init__(self, error: Exception) -> None:
-        self.error = error
+class RegionCode(NamedTuple):
+    table: RegionTable
+    step: int  # Holds its timings.
+    slots: Sequence[int]  # Of each local.
+    members: Sequence[tuple[int, Sequence[Instruction]]]  # Each one's step, and the instructions to run before it.
+    guards: Sequence[int]  # The registers of the conditions that must hold beforehand.
+    sizes: Sequence[int]  # The registers that its shapes depend on.
+    targets: Sequence[int]  # The slots of a loop's outputs.
+    rounds: int  # A loop's register.
 
 
 @dataclass(eq=False)
 class Program:
-    instructions: list[tuple[int, int, int, int, int]] = field(default_factory=list)
+    instructions: list[Instruction] = field(default_factory=list)
     registers: list[int | float] = field(default_factory=list)  # Their first values.
     slots: list[Slot] = field(default_factory=list)  # The inputs' come first.
     steps: list[Step] = field(default_factory=list)
+    regions: list[RegionCode] = field(default_factory=list)
     conditions: list[tuple[Node, Condition]] = field(default_factory=list)
     inputs: list[int | None] = field(default_factory=list)
     outputs: list[int] = field(default_factory=list)
+    kept: list[int] = field(default_factory=list)  # The slots that a run to the end does not release.
     guards: list[Scalar] = field(default_factory=list)
     slot_of: dict[Value, int] = field(default_factory=dict)
 
@@ -74,24 +86,21 @@ class Program:
         except Problem:
             return False
 
-    def call_python(self, frame: Any, step: Step, arrays: list[Array | None]) -> list[Array]:
+    def call_python(self, step: Step, arrays: list[Array | None]) -> list[Array]:
         assert isinstance(step.node, PythonNode)
-        try:
-            return step.node.function(arrays)
-        except InputError as error:
-            raise FusedFailure(error) if frame.has_pending_steps() else error from error.__cause__
+        return step.node.function(arrays)
 
     def explain(self, frame: Any) -> Exception:
         """The error to raise for a frame that has just failed."""
-        opcode, _, index, *_ = self.instructions[frame.stopped_at()]
-        if runtime.OPCODES[opcode] == "require":
+        index: int | None = frame.failed_condition()
+        if index is not None:
             node, condition = self.conditions[index]
             problem = condition.problem(partial(self._read, frame))
         else:
-            index, *fault = frame.fault()
-            node, problem = self.steps[index].node, self._fault(frame, self.steps[index], *fault)
-        error = problem.input_error(str(node.origin), node.origin.location)
-        return FusedFailure(error) if frame.has_pending_steps() else error
+            place, *fault = frame.fault()
+            step: Step = self.steps[place]
+            node, problem = step.node, self._fault(frame, step, *fault)
+        return problem.input_error(str(node.origin), node.origin.location)
 
     def _read(self, frame: Any, symbol: Symbol) -> Scalar:
         value, index = symbol.operands
@@ -119,23 +128,25 @@ class Program:
         assert isinstance(node, KernelNode)
         facts: dict[str, Any] = {"row": position, "detail": detail}
         if 0 <= port < len(step.inputs) and step.inputs[port] is not None:
-            shape, array = frame.shape(step.inputs[port]), frame.array(step.inputs[port])
-            facts |= _item_facts(node.ports[port], shape[: axes if axes >= 0 else None], array, position)
+            name = node.names.get(f"port {node.ports[port]}", node.ports[port])  # In a body, the outer op's.
+            facts |= _item_facts(frame, name, step.inputs[port], axes, position)
         text = node.spec.raises.get(code, "{where} is at fault")
         return Problem(
             code, fill_in(text, dict.fromkeys(["where", "found", "previous"], "?") | node.names | facts, write)
         )
 
 
-def _item_facts(port: str, leading: tuple[int, ...], array: Array | None, position: int) -> dict[str, str]:
+def _item_facts(frame: Any, port: str, slot: int | None, axes: int, position: int) -> dict[str, str]:
+    shape = frame.shape(slot)
+    leading = shape[: axes if axes >= 0 else None]
     if not 0 <= position < math.prod(leading):
         return {"where": port, "index": ""}
     place = [int(index) for index in np.unravel_index(position, leading)] if leading else ""
-    facts = {"where": f"{port}{place}", "index": str(place)}
-    if array is not None:
-        items = array.reshape(math.prod(leading), *array.shape[len(leading) :])
-        for name, item in {"found": items[position], "previous": items[position - 1]}.items():
-            facts[name] = np.array2string(np.asarray(item), separator=", ", threshold=16, formatter={"all": str})
+    facts, size = {"where": f"{port}{place}", "index": str(place)}, math.prod(shape[len(leading) :])
+    for name, index in {"found": position, "previous": max(position - 1, 0)}.items():
+        if (item := frame.elements(slot, index * size, size)) is not None:
+            item = item.reshape(shape[len(leading) :])
+            facts[name] = np.array2string(item, separator=", ", threshold=16, formatter={"all": str})
     return facts
 
 

@@ -17,7 +17,7 @@ from graphop.frontends.yaml.body import read_body
 from graphop.ir.catalog import Catalog
 from graphop.ir.model import Definition
 from graphop.runtime.feeds import Feeds, input_error
-from graphop.runtime.program import FusedFailure, Program
+from graphop.runtime.program import Program
 from graphop.runtime.python_kernels import PythonKernel, call_python_kernel
 from graphop.runtime.streams import Streams
 from graphop.spec.arguments import misnamed
@@ -103,7 +103,7 @@ class OpRunner(runtime.Runner):  # type: ignore[misc]
     def __init__(
         self, environment: Environment, site: CallSite, convention: Convention, package: Any, routes: list[Any]
     ) -> None:
-        self._environment, self._site, self._optimize = environment, site, True
+        self._environment, self._site = environment, site
         streams = stream = None
         if site.spec.stateful:
             streams = environment.streams
@@ -131,7 +131,7 @@ class OpRunner(runtime.Runner):  # type: ignore[misc]
             site._replace(default_float="float64") if rounded_to else site, self._environment, arrays, rounded_to
         )
         _raise_findings(builder)
-        program = build_program(builder, inputs, optimize=self._optimize and len(builder.block.nodes) > 1)
+        program = build_program(builder, inputs, optimize=len(builder.block.nodes) > 1)
         return program, not feeds.check.typing.depends_on_values
 
     def _refuse_names(self, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
@@ -139,17 +139,6 @@ class OpRunner(runtime.Runner):  # type: ignore[misc]
         spelt = {python_name(name): name for name in (*spec.inputs, *spec.attrs)}
         problem = misnamed(spec, len(args), [spelt.get(name, name) for name in kwargs])
         raise input_error([problem] if problem else [], self._site.origin)
-
-    def _explain(self, error: Exception, arranged: list[Any]) -> None:
-        """Only a run node by node finds the first error, and has the values to word it with."""
-        if isinstance(error, FusedFailure):
-            unfused = OpRunner(self._environment, self._site, Convention.of(self._site.spec), tuple, [])
-            unfused._optimize = False
-            try:
-                unfused(*arranged)
-            except InputError as first:
-                raise (error.error if first.code == "allocation_limit" else first) from None
-            raise error.error from None
 
 
 class GraphRunner(runtime.Runner):  # type: ignore[misc]

@@ -3,7 +3,6 @@
 cdef enum:
     SHORT_LITERAL = 8  # Lists this long are read here, at a tenth of NumPy's cost.
     SHORT_ARRAY = 32  # And arrays this long are converted here.
-    COPY_GRAIN = 128 << 10  # The fewest bytes worth a thread.
     NUMPY_TYPES = 24  # Those with a fixed type number. Others', as bfloat16's, are larger or -1.
     # An argument's kind is its Dtype, plus LITERAL if it may take another, or one of the rest.
     LITERAL = 16
@@ -66,21 +65,14 @@ cdef cnp.ndarray array_over(const Tensor* tensor, int flags, object keeper):
     return array
 
 
-cdef void copy_range(void* context, int64_t start, int64_t stop, int _worker) noexcept nogil:
-    cdef char** places = <char**>context
-    memcpy(places[0] + start, places[1] + start, stop - start)
-
-
 cdef cnp.ndarray large_copy(const Tensor* tensor, int64_t size):
     cdef Tensor copy = tensor[0]
     copy.buffer = new_buffer(size, &returned)
     if copy.buffer == NULL:
         raise InputError(f"there is no memory left for a result of {size:,} bytes", "allocation_limit")
     copy.data = contents(<Buffer*>copy.buffer)
-    cdef char* places[2]
-    places[0], places[1] = copy.data, tensor.data
     with nogil:
-        run_in_pool(usable_threads(), copy_range, places, size, COPY_GRAIN)
+        copy_in_parallel(copy.data, tensor.data, size, usable_threads())
     try:
         return array_over(&copy, cnp.NPY_ARRAY_CARRAY, None)
     finally:

@@ -11,50 +11,69 @@ cdef class Frame:
     cdef readonly object program
     cdef Tensor** inputs  # NULL for an argument that is left out.
     cdef Tensor** outputs
-    cdef Py_ssize_t slot_count, step_count, input_count, output_count
+    cdef Tensor** kept
+    cdef Py_ssize_t slot_count, step_count, region_count, input_count, output_count, kept_count
+    cdef object watcher, interruption
     cdef list held  # The arguments of the run under way.
     cdef Frame next  # In a chain of idle frames.
-    cdef list arenas
+    cdef void** arenas  # Each starts with a pointer to the one before.
     cdef char* unused
     cdef Py_ssize_t unused_bytes
 
     def __cinit__(self, program):
         cdef Py_ssize_t index
-        cdef Instruction* instruction
-        self.program, self.arenas = program, []
+        self.program = program
         self.slot_count, self.step_count = len(program.slots), len(program.steps)
         self.input_count, self.output_count = len(program.inputs), len(program.outputs)
         self.machine.registers = <Number*>self.zeros(len(program.registers) * sizeof(Number))
         self.machine.slots = <Tensor*>self.zeros(self.slot_count * sizeof(Tensor))
         self.machine.steps = <Step*>self.zeros(self.step_count * sizeof(Step))
-        self.machine.instructions = <Instruction*>self.zeros(len(program.instructions) * sizeof(Instruction))
+        self.machine.instructions = self.instructions(program.instructions)
+        self.machine.register_count = len(program.registers)
+        self.machine.regions = <Region*>self.zeros(len(program.regions) * sizeof(Region))
         for index, number in enumerate(program.registers):
             set_number(&self.machine.registers[index], number)
         for index, slot in enumerate(program.slots):
             self.wire_slot(&self.machine.slots[index], slot, index < len(program.inputs))
         for index, step in enumerate(program.steps):
             self.wire_step(&self.machine.steps[index], step)
-        for index, fields in enumerate(program.instructions):
-            instruction = &self.machine.instructions[index]
-            instruction.opcode, instruction.a, instruction.b, instruction.c, instruction.d = fields
+        for index, region in enumerate(program.regions):
+            wire_region(self, &self.machine.regions[index], region)
+        self.region_count = len(program.regions)
+        self.kept, self.kept_count = self.tensors(program.kept), len(program.kept)
         self.inputs, self.outputs = self.tensors(program.inputs), self.tensors(program.outputs)
         self.entry.spares = &self.machine.spares
         self.entry.call.outputs = <Tensor**>self.zeros(sizeof(Tensor*))
         self.entry.operands = <Number**>self.zeros((SHORT_LITERAL + 1) * sizeof(Number*))
 
     def __dealloc__(self):
+        for index in range(self.region_count):
+            free_workers(&self.machine.regions[index])
         free_spares(&self.machine.spares)
+        while self.arenas != NULL:
+            earlier = <void**>self.arenas[0]
+            free(self.arenas)
+            self.arenas = earlier
 
     cdef void* zeros(self, Py_ssize_t size) except NULL:
         """Memory that lives as long as the frame, aligned for any field."""
         size = (size // 16 + 1) * 16
         if size > self.unused_bytes:
-            self.unused_bytes = max(size, ARENA_BYTES)
-            self.arenas.append(bytearray(self.unused_bytes + 16))
-            self.unused = <char*>((<size_t><char*>self.arenas[len(self.arenas) - 1] + 15) // 16 * 16)
+            arena = <void**>calloc(max(size, ARENA_BYTES) + 16, 1)
+            if arena == NULL:
+                raise MemoryError
+            arena[0], self.arenas = self.arenas, arena
+            self.unused, self.unused_bytes = <char*>arena + 16, max(size, ARENA_BYTES)
         self.unused += size
         self.unused_bytes -= size
         return self.unused - size
+
+    cdef Instruction* instructions(self, list code) except NULL:
+        cdef Instruction* found = <Instruction*>self.zeros(len(code) * sizeof(Instruction))
+        cdef Py_ssize_t index
+        for index, fields in enumerate(code):
+            found[index].opcode, found[index].a, found[index].b, found[index].c, found[index].d = fields
+        return found
 
     cdef Tensor** tensors(self, slots) except NULL:
         cdef Tensor** found = <Tensor**>self.zeros(len(slots) * sizeof(Tensor*))
@@ -80,20 +99,15 @@ cdef class Frame:
         call.runtime, step.spares, step.overwrites = &runtime, &self.machine.spares, described.overwrites
         if described.kernel is not None:
             functions = <const Kernel*>PyCapsule_GetPointer(described.kernel.functions, KERNEL_CAPSULE)
-            call.fill, call.variant = functions.fill, functions.variant
+            call.fill, call.variant, step.find_loop = functions.fill, functions.variant, functions.find_loop
+            step.can_overwrite = described.kernel.overwrites is not None
             step.run, step.prepare, step.is_view = functions.run, functions.prepare, described.kernel.kind == "view"
         if described.stream is not None:
             call.stream = <Stream*>cnp.PyArray_DATA(described.stream)
         call.attrs = <Attr*>self.zeros((len(described.attrs) + 1) * sizeof(Attr))
         for index, (name, numbers) in enumerate(described.attrs):
             call.attrs[index] = self.wire_attr(name, numbers)
-        step.operands = <Number**>self.zeros(len(described.operands) * sizeof(Number*))
-        for index, register in enumerate(described.operands):
-            step.operands[index] = &self.machine.registers[<Py_ssize_t>register]
-        step.fused_count = len(described.fused)
-        step.fused = <Step**>self.zeros(step.fused_count * sizeof(Step*))
-        for index, inner in enumerate(described.fused):
-            step.fused[index] = &self.machine.steps[<Py_ssize_t>inner]
+        step.operands = wire_registers(self, described.operands)
 
     cdef Attr wire_attr(self, bytes name, tuple numbers) except *:
         cdef int64_t* integers = <int64_t*>self.zeros(len(numbers) * sizeof(int64_t))
@@ -108,7 +122,7 @@ cdef class Frame:
         cdef Status status = MISSED
         cdef Py_ssize_t index
         self.held, machine.next, machine.holds_gil = held, machine.instructions, True
-        machine.work = machine.pending = machine.rounds = 0
+        machine.work = machine.rounds = 0
         machine.is_timed = watcher is not None and watcher.wants_timings
         try:
             for index in range(self.input_count):
@@ -118,14 +132,14 @@ cdef class Frame:
                         self.inputs[index].rank = arguments[index].rank
                         return None
             status = execute(machine)
-            if status == PAUSED or status == NEEDS_PYTHON:
+            if status == NEEDS_RELEASE or status == NEEDS_PYTHON:
                 status = self.keep_running(status, watcher)
             if status == FAILED:
                 raise self.program.explain(self)
             if status == MISSED:
                 return None
             if machine.is_timed:
-                watcher.record(self.program, self.timings())
+                watcher.record(self.program, self.timings(), self.layouts())
             return self.results(package)
         finally:
             self.clear(status != FINISHED or machine.is_timed)
@@ -144,20 +158,28 @@ cdef class Frame:
 
     cdef Status keep_running(self, Status status, watcher) except *:
         cdef Machine* machine = &self.machine
-        while status == PAUSED or status == NEEDS_PYTHON:
-            PyErr_CheckSignals()
-            if watcher is not None:
-                watcher.tick(machine.rounds_done, machine.rounds)
+        cdef Watch watch = Watch(look_at_python, <void*>self, nanoseconds() + LOOK_NANOSECONDS, False)
+        self.watcher = watcher
+        while status == NEEDS_RELEASE or status == NEEDS_PYTHON:
+            self.look()
             if status == NEEDS_PYTHON:
                 self.call_python(machine.next.a)
+                swap_float_mode(IEEE_MODE)  # The kernel may have changed it.
                 machine.next += 1
                 machine.holds_gil, machine.work = True, 0
                 status = execute(machine)
             else:
-                machine.holds_gil, machine.pause_at = False, nanoseconds() + PAUSE_NANOSECONDS
+                machine.holds_gil = False
                 with nogil:
-                    status = execute(machine)
+                    status = execute_watched(machine, &watch)
+        if status == INTERRUPTED:
+            raise self.interruption
         return status
+
+    cdef look(self):
+        PyErr_CheckSignals()
+        if self.watcher is not None:
+            self.watcher.tick(self.machine.rounds_done, self.machine.rounds)
 
     cdef call_python(self, int index):
         cdef Step* step = &self.machine.steps[index]
@@ -166,7 +188,7 @@ cdef class Frame:
         cdef Tensor* output
         described = self.program.steps[index]
         arrays = [None if slot is None else self.array(slot) for slot in described.inputs]
-        for index, result in enumerate(self.program.call_python(self, described, arrays)):
+        for index, result in enumerate(self.program.call_python(described, arrays)):
             output = step.call.outputs[index]
             release(output, step.spares)
             point_at(output, result, dtype_of(result))
@@ -178,25 +200,43 @@ cdef class Frame:
         step.nanoseconds += nanoseconds() - started
 
     cdef void clear(self, bint has_traces) noexcept:
+        """A run to the end releases most of what it makes by itself."""
+        cdef Machine* machine = &self.machine
         cdef Py_ssize_t index
+        for index in range(self.kept_count):
+            release(self.kept[index], &machine.spares)
+        self.held = self.watcher = self.interruption = None
+        if not has_traces:
+            return
         for index in range(self.slot_count):
-            release(&self.machine.slots[index], &self.machine.spares)
-        for index in range(self.step_count if has_traces else 0):
-            free_scratches(&self.machine.steps[index])
-            self.machine.steps[index].call.fault.code = NULL
-        self.held, self.machine.failed = None, NULL
+            release(&machine.slots[index], &machine.spares)
+        for index in range(self.step_count):
+            free_scratches(&machine.steps[index])
+            machine.steps[index].call.fault.code = NULL
+        for index in range(self.region_count):
+            reset_region(&machine.regions[index])
+        machine.failed, machine.pending, machine.exposed = NULL, NULL, NULL
 
     cdef void reset_timings(self) noexcept:
+        cdef Step* step
         cdef Py_ssize_t index
         for index in range(self.step_count):
-            self.machine.steps[index].runs = self.machine.steps[index].deferrals = 0
-            self.machine.steps[index].nanoseconds = self.machine.steps[index].allocated = 0
+            step = &self.machine.steps[index]
+            step.runs = step.nanoseconds = step.allocated = step.copied = 0
+        for index in range(self.region_count):
+            self.machine.regions[index].refusals = self.machine.regions[index].pulls = 0
 
     cdef list timings(self):
         cdef Step* steps = self.machine.steps
         return [
-            (steps[index].runs, steps[index].nanoseconds, steps[index].allocated, steps[index].deferrals)
-            for index in range(self.step_count)
+            (steps[i].runs, steps[i].nanoseconds, steps[i].allocated, steps[i].copied) for i in range(self.step_count)
+        ]
+
+    cdef list layouts(self):
+        cdef Region* regions = self.machine.regions
+        return [
+            (regions[i].rows, regions[i].tile_rows, regions[i].batch_rounds, regions[i].pulls, regions[i].refusals)
+            for i in range(self.region_count)
         ]
 
     # What Program.explain reads, to word an error.
@@ -204,19 +244,42 @@ cdef class Frame:
     def array(self, Py_ssize_t slot):
         """A read-only array, or None if the slot holds nothing now."""
         cdef Tensor* tensor = &self.machine.slots[slot]
-        return None if tensor.data == NULL else array_over(tensor, cnp.NPY_ARRAY_CARRAY_RO, (self.held, self.program))
+        if tensor.data == NULL or tensor.is_tile:
+            return None
+        return array_over(tensor, cnp.NPY_ARRAY_CARRAY_RO, (self.held, self.program))
+
+    def elements(self, Py_ssize_t slot, int64_t start, int64_t count):
+        """A copy of some elements, even of a value that a region never stored, or None."""
+        cdef Tensor* tensor = &self.machine.slots[slot]
+        cdef cnp.ndarray copy = new_array(descriptor_of(tensor.dtype), 1, &count, NULL, 0)
+        cdef char* out = <char*>cnp.PyArray_DATA(copy)
+        cdef const char* found = NULL
+        if tensor.is_tile:
+            found = exposed_elements(self.machine.exposed, tensor, start, count)
+        elif tensor.data != NULL or tensor.producer != NULL:
+            found = read(tensor, start, count, out)
+        if found != NULL and found != out:
+            memcpy(out, found, count * tensor.itemsize)
+        return None if found == NULL else copy
 
     def shape(self, Py_ssize_t slot):
         return tuple([self.machine.slots[slot].shape[axis] for axis in range(self.machine.slots[slot].rank)])
 
-    def stopped_at(self):
-        return self.machine.next - self.machine.instructions
-
-    def has_pending_steps(self):
-        return self.machine.pending > 0
+    def failed_condition(self):
+        return self.machine.failed_condition if self.machine.failed == NULL else None
 
     def fault(self):
         """The failed step's index, and its fault's code, position, port, axes and detail."""
         cdef Fault* fault = &self.machine.failed.call.fault
         step = self.machine.failed - self.machine.steps
         return step, fault.code.decode(), fault.position, fault.port, fault.axes, fault.detail
+
+
+cdef bint look_at_python(void* frame) noexcept with gil:
+    try:
+        (<Frame>frame).look()
+    except BaseException as error:
+        (<Frame>frame).interruption = error
+        return True
+    swap_float_mode(IEEE_MODE)
+    return False

@@ -78,12 +78,7 @@ cdef class Runner:
         self.package, self.streams, self.routes, self.own_stream = package, streams, routes, own_stream
 
     def __call__(self, /, *args, **kwargs):
-        cdef list arranged = self.arrange(args, kwargs)
-        try:
-            return self.run(arranged, None)
-        except Exception as error:
-            self._explain(error, arranged[: len(self.defaults)])
-            raise
+        return self.run(self.arrange(args, kwargs), None)
 
     def _arrange(self, tuple args, dict kwargs):
         return self.arrange(args, kwargs)

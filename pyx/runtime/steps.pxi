@@ -3,24 +3,24 @@
 
 cdef enum:
     PRODUCER_GRAIN = 32768
-    FUSED_ELEMENTS = 4096  # A smaller intermediate stays in the cache anyway, so it is made at once.
+    COPY_GRAIN = 128 << 10  # The fewest bytes worth a thread.
 
 cdef struct Step:
     Call call  # First, so that a kernel's call leads back to its step.
     Run run
     Run prepare
+    FindLoop find_loop
     bint is_view
+    bint can_overwrite
     int overwrites  # The input that dies here and may become the output, or -1.
     int output_count
     Number** operands  # The outputs' sizes, in line, and then whatever else the step takes.
-    Step** fused  # The deferred steps that run inside this one.
-    int fused_count
     Spares* spares
     int64_t fault_lock
     int64_t runs
-    int64_t deferrals
     int64_t nanoseconds
     int64_t allocated
+    int64_t copied  # Bytes of an input that it would have overwritten, had nothing else held it.
 
 
 cdef void report(Call* call, Fault fault) noexcept nogil:
@@ -87,6 +87,10 @@ cdef inline bint count_elements(Step* step, Tensor* tensor) noexcept nogil:
     return True
 
 
+cdef inline bint is_size(const Number* number) noexcept nogil:
+    return number.kind == WHOLE and 0 <= number.whole <= INT64_MAX
+
+
 cdef inline bint shape_outputs(Step* step) noexcept nogil:
     cdef Number** size = step.operands
     cdef Tensor* tensor
@@ -94,7 +98,7 @@ cdef inline bint shape_outputs(Step* step) noexcept nogil:
     for output in range(step.output_count):
         tensor = step.call.outputs[output]
         for axis in range(tensor.rank):
-            if size[axis].kind != WHOLE or not 0 <= size[axis].whole <= INT64_MAX:
+            if not is_size(size[axis]):
                 return refuse(step, "allocation_limit", INT64_MAX)
             tensor.shape[axis] = <int64_t>size[axis].whole
         size += tensor.rank
@@ -118,18 +122,10 @@ cdef void fill_range(void* context, int64_t start, int64_t stop, int _worker) no
 
 
 cdef inline bint prepare(Step* step) noexcept nogil:
-    cdef Call* call = &step.call
-    cdef int64_t other
-    cdef int port
-    call.grain = PRODUCER_GRAIN
+    step.call.grain = PRODUCER_GRAIN
     if step.prepare != NULL:
-        step.prepare(call)
-    for port in range(call.input_count):
-        if call.inputs[port] != NULL and call.inputs[port].data == NULL and call.fault.code == NULL:
-            # The costs of fused producers add up, and a grain is the inverse of a cost.
-            other = call.inputs[port].producer.grain
-            call.grain = max(<int64_t>(1 / (1.0 / call.grain + 1.0 / other)), <int64_t>TILE)
-    return call.fault.code == NULL
+        step.prepare(&step.call)
+    return step.call.fault.code == NULL
 
 
 cdef inline void produce(Step* step) noexcept nogil:
@@ -143,30 +139,15 @@ cdef inline void produce(Step* step) noexcept nogil:
         parallel_for(call, fill_range, call, call.outputs[0].size, (call.grain + TILE - 1) // TILE * TILE)
 
 
-cdef bint materialize_input(Call* call, Tensor* tensor) noexcept nogil:
-    cdef Step* source = <Step*>tensor.producer
-    cdef Tensor* made = source.call.outputs[0]
-    if allocate(source, made):
-        produce(source)
-    if source.call.fault.code != NULL:
-        return refuse(<Step*>call, source.call.fault.code, source.call.fault.detail)
-    if made != tensor:
-        share(tensor, made, source.spares)
-    return True
-
-
 cdef bint allocate_sized(Call* call, Tensor* output) noexcept nogil:
     return count_elements(<Step*>call, output) and allocate(<Step*>call, output)
-
-
-cdef Runtime runtime = Runtime(run_in_pool, give_scratch, materialize_input, allocate_sized, report)
 
 
 cdef inline bint run_kernel(Step* step) noexcept nogil:
     cdef Call* call = &step.call
     cdef int port
-    if step.is_view or (step.fused_count and call.outputs[0].size == 0):
-        # Nobody would read these inputs, but their producers' faults must surface.
+    if call.outputs[0].size == 0:
+        # Nobody would read these inputs, but their regions' faults must surface.
         for port in range(call.input_count):
             if call.inputs[port] != NULL and not materialize(call, call.inputs[port]):
                 return False
@@ -178,21 +159,12 @@ cdef inline bint run_kernel(Step* step) noexcept nogil:
             share(call.outputs[0], call.inputs[step.overwrites], step.spares)
         elif not allocate(step, call.outputs[port]):
             return False
+        elif port == 0 and step.can_overwrite:
+            step.copied += call.outputs[0].size * call.outputs[0].itemsize
     if call.fill == NULL or prepare(step):
         produce(step)
     free_scratches(step)
     return call.fault.code == NULL
-
-
-cdef inline bint defer(Step* step) noexcept nogil:
-    """Leaves the output to be pulled by its one consumer."""
-    cdef Tensor* output = step.call.outputs[0]
-    if step.is_view:
-        share(output, step.call.inputs[0], step.spares)
-        return True
-    release(output, step.spares)
-    output.data, output.producer = NULL, &step.call
-    return prepare(step)
 
 
 cdef inline bint pack(Step* step) noexcept nogil:
@@ -225,24 +197,49 @@ cdef inline bint carry(Step* step) noexcept nogil:
     return True
 
 
+cdef inline void shape_stack(Tensor* stack, const Tensor* value) noexcept nogil:
+    stack.dtype, stack.itemsize, stack.rank = value.dtype, value.itemsize, value.rank + 1
+    memcpy(stack.shape + 1, value.shape, value.rank * sizeof(int64_t))
+
+
+cdef inline bint grow_stack(Step* step, Tensor* stack, int64_t filled, int64_t least, int64_t size) noexcept nogil:
+    """Makes room for one more value of `size` bytes, and for at least `least` in all."""
+    cdef int64_t needed
+    if not product_overflows(max(filled + 1, least), size, &needed) and needed <= (<Buffer*>stack.buffer).capacity:
+        return True
+    cdef Buffer* grown = step_buffer(step, max(least, 2 * filled), size)
+    if grown != NULL:
+        memcpy(contents(grown), stack.data, filled * size)
+        release(stack, step.spares)
+        stack.buffer, stack.data = grown, contents(grown)
+    return grown != NULL
+
+
 cdef bint append(Step* step) noexcept nogil:
     """Stacks a round's value. The operands are the round's index and the rounds that are sure to run."""
     cdef Tensor* value = step.call.inputs[0]
     cdef Tensor* stack = step.call.outputs[0]
     cdef int64_t index = <int64_t>step.operands[0].whole, size = value.size * value.itemsize
-    cdef Buffer* grown
     if index == 0 and value.rank < MAX_RANK:
-        stack.dtype, stack.itemsize, stack.rank = value.dtype, value.itemsize, value.rank + 1
-        memcpy(stack.shape + 1, value.shape, value.rank * sizeof(int64_t))
+        shape_stack(stack, value)
     elif not has_layout(value, stack.dtype, stack.rank - 1, stack.shape + 1):
         return refuse(step, "collect_changed", 0)
-    if (index + 1) * size > (<Buffer*>stack.buffer).capacity:
-        grown = step_buffer(step, max(<int64_t>step.operands[1].whole, 2 * index), size)
-        if grown == NULL:
-            return False
-        memcpy(contents(grown), stack.data, index * size)
-        release(stack, step.spares)
-        stack.buffer, stack.data = grown, contents(grown)
+    if not grow_stack(step, stack, index, <int64_t>step.operands[1].whole, size):
+        return False
     memcpy(stack.data + index * size, value.data, size)
     stack.shape[0] = index + 1
     return count_elements(step, stack)
+
+
+cdef void copy_range(void* context, int64_t start, int64_t stop, int _worker) noexcept nogil:
+    cdef char** places = <char**>context
+    memcpy(places[0] + start, places[1] + start, stop - start)
+
+
+cdef void copy_in_parallel(char* target, char* source, int64_t size, int workers) noexcept nogil:
+    cdef char* places[2]
+    places[0], places[1] = target, source
+    if size > 2 * COPY_GRAIN:
+        run_in_pool(workers, copy_range, places, size, COPY_GRAIN)
+    else:
+        copy_range(places, 0, size, 0)

@@ -4,10 +4,16 @@ import subprocess
 import sys
 
 import numpy as np
-from graph_text import build, text
+from graph_text import build, run_error, text
 
 import graphop
-from graphop.compiler import passes
+from graphop.compiler.nodes import Loop, Region
+from graphop.compiler.passes.folding import fold_constants
+from graphop.compiler.passes.hoisting import hoist_invariants
+from graphop.compiler.passes.liveness import find_last_uses
+from graphop.compiler.passes.regions import form_regions
+from graphop.compiler.passes.scheduling import schedule
+from graphop.compiler.passes.subexpressions import share_subexpressions
 from graphop.compiler.planning import lower, run_once
 
 
@@ -27,27 +33,75 @@ def test_dead_nodes_are_left_out():
 def test_constants_fold_unless_they_are_large_stateful_or_fail():
     nodes = "a: Sqrt([4., 9.])\nb: a + 1\nlarge: Fill([2000, 2000], 1.)\ndraw: Multinomial([[0.]], 1, seed=1)\ny: x * b"
     block = block_of("x: float32[n]", nodes, "y, large, draw, b")
-    passes.fold_constants(block, run_once)
+    fold_constants(block, run_once)
     assert (names(block.nodes), block.results[3].constant.tolist()) == (["large", "draw", "y"], [3, 4])
     block = block_of("x: float32[n]", "y: Range(0, 3, 1) // 0")
-    passes.fold_constants(block, run_once)
+    fold_constants(block, run_once)
     assert names(block.nodes) == ["y", "y"]
 
 
-def test_only_a_producer_with_one_streaming_reader_is_fused():
-    block = block_of("x: float32[n]", "a: -x\nb: Exp(a)\nc: b * 2\nd: Sum(c)\ne: b + d\nf: e + 1\ny: f[0]", "y, e")
-    schedule = passes.Schedule()
-    passes.fuse(block, passes.dataflow(block), schedule)
-    assert {root.origin.node: names(inner) for root, inner in schedule.fused.items()} == {"b": ["a"], "d": ["c"]}
+def regions_of(nodes, outputs="y"):
+    block = block_of("x: float32[n]", nodes, outputs)
+    form_regions(block, schedule(block))
+    return [node for node in block.nodes if isinstance(node, Region)]
+
+
+def test_scheduling_brings_the_nodes_of_a_region_together():
+    block = block_of("x: float32[n]", "a: -x\ntop: Max(x)\nb: Exp(a)\ny: b - top")
+    schedule(block)
+    assert names(block.nodes) == ["top", "a", "b", "y"]
+
+
+def test_scheduling_puts_an_update_after_the_other_readers():
+    block = block_of("x: float32[n]", "a: -x\ny: TensorScatterAdd(a, [[0]], [1.])\nold: a[0]", "y, old")
+    schedule(block)
+    assert names(block.nodes) == ["a", "old", "y"]
+
+
+def test_a_region_has_any_number_of_readers_and_outputs():
+    first, second = regions_of("a: -x\nb: a * a\nc: b + a\nd: Sum(c)\ne: b + d\ny: e + 1", "y, a")
+    assert (names(first.members), len(first.outputs), first.consumer) == (["a", "b", "c"], 3, None)
+    assert (names(second.members), first.boundary) == (["e", "y"], "node d (Sum) does not work row by row")
+
+
+def test_a_region_with_one_streaming_reader_is_pulled_by_it():
+    [region] = regions_of("a: -x\nb: a * a\ny: Sum(b)")
+    assert names([*region.members, region.consumer]) == ["a", "b", "y"]
+
+
+def test_a_row_reduction_joins_a_region_but_not_its_fallback():
+    [region] = regions_of("a: ExpandDims(x, 1) * [1., 2.]\nb: Exp(a)\nc: Sum(b, 1)\ny: -c")
+    inner, *others = region.fallback
+    assert (names(region.members), names(inner.members), names(others)) == (list("abcy"), ["a", "b"], ["c", "y"])
+    assert inner.consumer is others[0]
+
+
+def test_equal_nodes_are_computed_once():
+    block = block_of("x: float32[n]", "a: x - 1\nb: x - 1\nc: x - 2\nd: Exp(a)\ne: Exp(b)\ny: d + e + c")
+    share_subexpressions(block)
+    assert names(block.nodes) == ["a", "c", "d", "y", "y"]
+
+
+def test_invariants_leave_their_loop():
+    nodes = "y: {repeat: 3, carry: {c: x}, nodes: {a: -x, b: c + a, d: Exp(a)}, next: {c: b * d}}"
+    block = block_of("x: float32[n]", nodes)
+    hoist_invariants(block)
+    [loop] = [node for node in block.nodes if isinstance(node, Loop)]
+    assert (names(loop.invariants.nodes), names(loop.body.nodes)) == (["y.a", "y.d"], ["y.b", "y"])
+
+
+def test_an_invariant_that_fails_does_so_only_if_a_round_runs():
+    graph = build("x: int32\nrounds: int32", "y: {repeat: rounds, carry: {c: x}, next: {c: c + 1 // x}}")
+    assert graph(0, 0)["y"] == 0
+    assert run_error(graph, x=0, rounds=1).code == "division_by_zero"
 
 
 def test_values_die_at_their_last_reader_which_may_overwrite_them():
     nodes = "a: -x\nb: TensorScatterAdd(a, [[0]], [1.])\nc: TensorScatterAdd(b, [[0]], [1.])\ny: c + a"
     block = block_of("x: float32[n]", nodes)
-    schedule = passes.Schedule()
-    passes.find_last_uses(block, passes.dataflow(block), schedule)
-    assert {node.origin.node: len(values) for node, values in schedule.dying.items()} == {"c": 1, "y": 2}
-    assert names(schedule.in_place) == ["c"]
+    find_last_uses(block)
+    assert {node.origin.node: len(node.dying) for node in block.nodes if node.dying} == {"c": 1, "y": 2}
+    assert names(node for node in block.nodes if getattr(node, "is_in_place", False)) == ["c"]
 
 
 def test_fused_examples_allocate_little_beyond_their_outputs():

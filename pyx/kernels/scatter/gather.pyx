@@ -8,7 +8,7 @@ from numerics.indices cimport (
     ROWS_AHEAD, ROW_COST, SKIPPED, UNROLL, Indices, Upcoming, coordinates, locate, plain_indices, prefetch_item,
     prefetch_row, product, read_rows, upcoming,
 )
-from abi.kernel cimport TILE, Call, Lookup, Tensor, attr, integer_at, materialize, parallel_for, producer, state
+from abi.kernel cimport TILE, Call, Lookup, Tensor, attr, integer_at, parallel_for, producer, state
 
 cdef enum:
     SHORT_ROW = 32  # Through rows of up to this many bytes, the processor runs far enough ahead without prefetches.
@@ -145,6 +145,8 @@ cdef void copy_range(const Gather* job, int64_t start, int64_t count, char* out)
             whole = min(count // job.width, TILE - job.ahead)
             done = whole * job.width
             found = min(whole + job.ahead, job.indices.count * job.repeats - position)
+            if job.indices.call.inputs[1].is_tile:
+                found = min(found, count // job.width)
             if found < whole + job.ahead:
                 memset(rows + whole, 0, ROWS_AHEAD * sizeof(int64_t))
             if find_rows(job, position, found, rows):
@@ -206,8 +208,6 @@ cdef void prepare_gather(Call* call) noexcept nogil:
     cdef Indices indices = plain_indices(call, 1, params.shape + axis, 0)
     indices.per_batch = product(picks.shape + batch_dims, picks.rank - batch_dims)
     prepare(call, indices, axis + 1, repeats)
-    if repeats > 1:
-        materialize(call, picks)
 
 
 cdef void prepare_gather_nd(Call* call) noexcept nogil:

@@ -1,0 +1,296 @@
+# Decides, from the sizes alone, whether a region runs whole, by tiles of rows, or not at all.
+
+cdef enum:
+    # In elements of the largest value:
+    SMALL_REGION = 2048  # Up to here, tiles would gain nothing.
+    SMALL_LOOP = 255  # A loop gains sooner, from threads.
+    LARGEST_WHOLE_LOOP = 16384  # Beyond, the regions inside the body do better.
+    SMALL_SIDE_VALUE = 256  # One that is not split is computed again for each tile.
+    WIDE_ROW = 16384  # Such rows outgrow the cache.
+    # Tiles are as long as fit the L1 cache, but long enough to repay a call.
+    TILE_BYTES = 24 << 10
+    SHORTEST_LOOP_CALL = 256
+    SHORTEST_KERNEL_CALL = 2048
+    LARGEST_BATCHED = 64  # A draw of more elements fills the SIMD lanes by itself.
+    BATCH_ELEMENTS = 1024
+
+
+cdef inline bint note(int64_t** entry, int64_t value) noexcept nogil:
+    """Writes the next entry of a signature, and tells whether it has changed."""
+    cdef bint has_changed = entry[0][0] != value
+    entry[0][0] = value
+    entry[0] += 1
+    return has_changed
+
+
+cdef bint lay_out(Region* region) noexcept nogil:
+    """Whether the region can run. The layout is kept for as long as the sizes stay the same."""
+    cdef int64_t* entry = region.signature
+    cdef bint has_changed = note(&entry, region.machine.workers) | (not region.has_layout)
+    cdef int i, axis
+    for i in range(region.guard_count):
+        if not is_true(region.guards[i]):
+            region.has_layout = False
+            return False
+    for i in range(region.size_count):
+        has_changed |= note(&entry, <int64_t>region.sizes[i].whole if is_size(region.sizes[i]) else -1)
+    for i in range(region.carry_count):
+        copy_layout(region.carries[i].current.slot, region.carries[i].last)
+    for i in range(region.measured_count):
+        for axis in range(region.measured[i].rank):
+            has_changed |= note(&entry, region.measured[i].shape[axis])
+    if has_changed:
+        free_workers(region)
+        region.is_feasible, region.has_layout = shape_members(region) and choose_rows(region), True
+    return region.is_feasible
+
+
+cdef bint shape_members(Region* region) noexcept nogil:
+    cdef Step* step
+    cdef const Tensor* current
+    cdef int i
+    if region.index != NULL:
+        region.index.slot.size = 1
+    for i in range(region.member_count):
+        step = region.members[i].step
+        if step != NULL and not shape_outputs(step):
+            step.call.fault.code = NULL  # The fallback finds it again, in its turn.
+            return False
+        if region.members[i].kind == COPY_MEMBER:
+            copy_layout(output_of(&region.members[i]).slot, region.members[i].ports[0].local.slot)
+    for i in range(region.carry_count):
+        current = region.carries[i].current.slot
+        if not has_layout(region.carries[i].following.slot, current.dtype, current.rank, current.shape):
+            return False
+    return True
+
+
+cdef bint choose_rows(Region* region) noexcept nogil:
+    """The rows are counted by some leading axes of the largest value: as many axes as the members allow."""
+    cdef const Tensor* largest = NULL
+    cdef Local* local
+    cdef int64_t rows, size = 0
+    cdef int i
+    region.rows = region.batch_rounds = 0
+    for i in range(region.local_count):
+        local = &region.locals[i]
+        if local.root == local and is_inside(local) and not is_resident(region, local) and local.slot.size > size:
+            largest, size = local.slot, local.slot.size
+    if size > (SMALL_REGION if region.rounds == NULL else SMALL_LOOP) and region.until == NULL:
+        rows = size
+        for i in range(largest.rank - 1, -1, -1):
+            if rows > 1 and split(region, rows) and choose_tile(region):
+                return place_buffers(region)
+            rows //= largest.shape[i]
+    if size > (SMALL_REGION if region.rounds == NULL else LARGEST_WHOLE_LOOP):
+        return False
+    split(region, 0)
+    region.tile_rows = 1
+    if region.index != NULL:
+        choose_batches(region)
+    return place_buffers(region)
+
+
+cdef inline int64_t width_of(const Tensor* tensor, int64_t rows) noexcept nogil:
+    return tensor.size // rows if rows > 0 and tensor.size % rows == 0 else 0
+
+
+cdef bint split(Region* region, int64_t rows) noexcept nogil:
+    cdef Local* local
+    cdef int i
+    region.rows = rows
+    for i in range(region.local_count):
+        local = &region.locals[i]
+        local.width = width_of(local.slot, rows) if local.role == OUTSIDE or local.role == CARRIED else 0
+        local.is_batched = local.is_read_by_round = False
+    for i in range(region.member_count):
+        if not split_member(region, &region.members[i]):
+            return False
+    for i in range(region.carry_count):
+        if (region.carries[i].current.width == 0) != (region.carries[i].following.width == 0):
+            return False
+    for i in range(region.result_count if region.rounds == NULL and rows > 0 else 0):
+        if region.results[i].local.root.role == RESULT and region.results[i].local.width == 0:
+            return False
+    return True
+
+
+cdef inline int axes_counting(const Tensor* tensor, int64_t rows, int most) noexcept nogil:
+    """How many leading axes count just that many rows, or 0."""
+    cdef int64_t count = 1
+    cdef int axis
+    for axis in range(min(most, tensor.rank) if tensor.size > 0 else 0):
+        count *= tensor.shape[axis]
+        if count == rows:
+            return axis + 1
+    return 0
+
+
+cdef bint split_member(Region* region, Member* member) noexcept nogil:
+    cdef Local* local
+    cdef bint reads_rows = False
+    cdef int i, most
+    member.row_axes, member.is_batched = 0, False
+    for i in range(member.port_count):
+        local, member.ports[i].is_split = member.ports[i].local, False
+        reads_rows |= i < member.input_count and is_inside(local) and local.width > 0
+    if region.rows == 0:
+        return True
+    for i in range(member.code_length):
+        if member.code[i].opcode == ELEMENT and member.code[i].d >= 0 and region.locals[member.code[i].d].width:
+            return False
+    if member.kind == VIEW_MEMBER or member.kind == COPY_MEMBER:
+        local = output_of(member)
+        local.width = width_of(local.slot, region.rows) if member.ports[0].local.width else 0
+        if member.ports[0].local.width:
+            return local.width > 0
+        return member.kind == VIEW_MEMBER or local.slot.size <= SMALL_SIDE_VALUE
+    if member.kind == KERNEL_MEMBER:
+        if member.step.call.stream != NULL:
+            return False
+        # A producer fills any range, so only its inputs' rows can hold it back.
+        most = MAX_RANK if member.step.call.fill != NULL and not reads_rows else member.independent_axes
+        member.row_axes = axes_counting(output_of(member).slot, region.rows, most)
+    if member.row_axes == 0:
+        return not reads_rows and is_cheap(member)
+    for i in range(member.port_count):
+        if member.ports[i].local != NULL and not split_port(region, member, &member.ports[i], i >= member.input_count):
+            return False
+    return True
+
+
+cdef inline bint is_cheap(const Member* member) noexcept nogil:
+    cdef int i, first = member.input_count if member.step == NULL or member.step.call.fill != NULL else 0
+    for i in range(first, member.port_count):
+        if member.ports[i].local != NULL and member.ports[i].local.slot.size > SMALL_SIDE_VALUE:
+            return False
+    return True
+
+
+cdef bint split_port(const Region* region, const Member* member, Port* port, bint is_output) noexcept nogil:
+    cdef const Tensor* made = output_of(member).slot
+    cdef const Tensor* tensor = port.local.slot
+    cdef int axis, axes = member.row_axes
+    cdef bint is_aligned = tensor.rank >= axes and memcmp(tensor.shape, made.shape, axes * sizeof(int64_t)) == 0
+    cdef bint is_in_tiles = is_inside(port.local) and port.local.width > 0
+    if is_output:
+        port.local.width, port.is_split = width_of(tensor, region.rows), True
+        return is_aligned and port.local.width > 0 and port.local.root == port.local
+    if member.step.call.fill != NULL and not is_in_tiles:
+        return True  # A producer finds its own way in a whole tensor.
+    if port.access == READS_BROADCAST:
+        is_aligned = is_aligned and tensor.rank == made.rank
+        is_aligned |= member.step.call.fill != NULL and tensor.size == made.size
+    port.is_split = port.access != READS_WHOLE and is_aligned and port.local.width > 0
+    if port.is_split or is_in_tiles or port.access == READS_SLICE:
+        return port.is_split
+    for axis in range(axes - (made.rank - tensor.rank) if port.access == READS_BROADCAST else 0):
+        if tensor.shape[axis] != 1:
+            return False
+    return True
+
+
+cdef void measure_buffers(Region* region, int64_t tile_rows) noexcept nogil:
+    """Leaves each buffer's size in `buffer_offsets`."""
+    cdef Local* local
+    cdef int64_t size
+    cdef int i
+    memset(region.buffer_offsets, 0, region.buffer_count * sizeof(int64_t))
+    for i in range(region.local_count):
+        local = &region.locals[i]
+        if local.buffer >= 0 and not is_resident(region, local):
+            size = (local.width * tile_rows if local.width else local.slot.size) * local.slot.itemsize
+            region.buffer_offsets[local.buffer] = max(region.buffer_offsets[local.buffer], size)
+
+
+cdef bint choose_tile(Region* region) noexcept nogil:
+    cdef int64_t row_bytes = 1, widest = 1, shortest = SHORTEST_LOOP_CALL, tile, tiles
+    cdef int i, workers = region.machine.workers
+    cdef const Member* member
+    for i in range(region.member_count):
+        member = &region.members[i]
+        if member.row_axes:
+            widest = max(widest, output_of(member).width)
+            shortest = shortest if member.step.call.fill != NULL else SHORTEST_KERNEL_CALL
+    measure_buffers(region, 1)
+    for i in range(region.buffer_count):
+        row_bytes += region.buffer_offsets[i]
+    if widest > WIDE_ROW and (region.has_streaming_fallback or region.rows < 2 * workers):
+        return False
+    tile = max(TILE_BYTES // row_bytes, (shortest + widest - 1) // widest)
+    tile = min(tile, max(<int64_t>TILE, shortest))
+    if region.rounds != NULL:  # The threads get equal shares, which counts as there may be few tiles.
+        tiles = ((region.rows + tile - 1) // tile + workers - 1) // workers * workers
+        tile = (region.rows + tiles - 1) // tiles + (15 if tile >= 16 else 0)
+    region.tile_rows = tile // 64 * 64 if tile >= 512 and region.rounds == NULL else tile // 16 * 16 or tile
+    return True
+
+
+cdef void choose_batches(Region* region) noexcept nogil:
+    """What depends only on the round is made for many rounds at once, across the SIMD lanes."""
+    cdef Member* member
+    cdef Local* local
+    cdef int64_t largest = 0
+    cdef int i, port
+    region.index.is_batched = True
+    for i in range(region.member_count):
+        member = &region.members[i]
+        member.is_batched = member.can_batch and can_batch_now(member)
+        if member.is_batched:
+            output_of(member).is_batched = True
+            largest = max(largest, output_of(member).slot.size)
+    region.index.is_batched = largest > 0
+    region.batch_rounds = min(max(BATCH_ELEMENTS // largest, 32), 256) if largest else 0
+    for i in range(region.member_count):
+        member = &region.members[i]
+        for port in range(member.input_count if not member.is_batched else 0):
+            local = member.ports[port].local
+            if local != NULL and member.kind != VIEW_MEMBER:
+                local.root.is_read_by_round = local.root.is_batched
+        for port in range(member.code_length):
+            if member.code[port].opcode == ELEMENT and member.code[port].d >= 0:
+                local = region.locals[member.code[port].d].root
+                local.is_read_by_round = local.is_batched
+    for i in range(region.result_count):
+        region.results[i].local.root.is_read_by_round = region.results[i].local.root.is_batched
+    if region.until != NULL:
+        region.until.root.is_read_by_round = region.until.root.is_batched
+
+
+cdef bint can_batch_now(const Member* member) noexcept nogil:
+    cdef const Tensor* made = output_of(member).slot
+    cdef const Local* local
+    cdef int i, scalars = 0
+    if member.code_length or not 0 < made.size <= LARGEST_BATCHED or made.rank == MAX_RANK:
+        return False
+    for i in range(member.input_count):
+        local = member.ports[i].local
+        if is_inside(local) and not local.root.is_batched:
+            return False
+        if member.find_loop != NULL and local.slot.size != (made.size if is_inside(local) else 1):
+            return False
+        scalars |= (not is_inside(local)) << i
+    return member.find_loop == NULL or member.find_loop(&member.step.call, scalars) != NULL
+
+
+cdef bint place_buffers(Region* region) noexcept nogil:
+    cdef const Member* member
+    cdef int64_t size, offset = 0
+    cdef int i, port
+    measure_buffers(region, region.tile_rows)
+    for i in range(region.buffer_count):
+        size, region.buffer_offsets[i] = region.buffer_offsets[i], offset
+        offset += padded(size)
+    for i in range(region.local_count):
+        if region.locals[i].is_batched:
+            offset += padded(region.batch_rounds * bytes_of(region.locals[i].slot))
+    region.arena_bytes, region.work = offset, 0
+    for i in range(region.member_count):
+        member = &region.members[i]
+        if member.kind == KERNEL_MEMBER:
+            size = 0
+            for port in range(member.input_count if member.step.call.fill != NULL else 0, member.port_count):
+                if member.ports[port].local != NULL and not is_resident(region, member.ports[port].local.root):
+                    size = max(size, member.ports[port].local.slot.size)
+            region.work += min(size, <int64_t>1 << 48) * (1 if member.find_loop != NULL else 4) + 8
+    return True
