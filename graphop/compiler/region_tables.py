@@ -148,8 +148,9 @@ def _member(table: RegionTable, node: Node) -> Member:
         port: each.root for port, each in zip(node.ports, inputs, strict=True) if each and each.root.role != "outside"
     }
     traits = node.spec.traits
-    takes_seeds = traits.batches_seeds and list(varying) == ["seed"]
-    takes_rounds = node.kernel.has_loops or takes_seeds or (traits.derives_seed and node.spec.traits.batches_seeds)
+    # One seed is derived for each round from whichever inputs change, and one batch is drawn from each seed.
+    takes_seeds = node.outputs[0].shape == (2,) if traits.derives_seed else list(varying) == ["seed"]
+    takes_rounds = node.kernel.has_loops or (traits.batches_seeds and takes_seeds)
     can_batch = takes_rounds and bool(varying) and all(root.depends_on_round_only for root in varying.values())
     return Member("kernel", node, inputs, [], access, can_batch)
 

@@ -22,6 +22,7 @@ require:
     message: seed must have the shape [2] or [batch, 2], and data must be a scalar or have the shape [batch]
 traits:
   derives_seed: true
+  batches_seeds: true
   independent_axes: max(len(batch), len(rows))
   sliced: [data, seed]
 examples:

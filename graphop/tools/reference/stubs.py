@@ -10,15 +10,16 @@ _OPENING = '''\
 """The built-in op classes. Written by `graphop stubs` from the op specs; edit those instead."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any as _Any
+from typing import Literal, NamedTuple, TypeAlias
 
 from numpy.typing import ArrayLike, NDArray
 
 from graphop.api.op import Op
 
-_Array: TypeAlias = NDArray[Any]
+_Array: TypeAlias = NDArray[_Any]
 _Dtype: TypeAlias = object  # A name, or a dtype of NumPy, PyTorch, JAX or TensorFlow.'''
-_ANNOTATIONS = {"string": "str", "dtype": "_Dtype", "tensor": "ArrayLike", "named_attrs": "dict[str, Any]"}
+_ANNOTATIONS = {"string": "str", "dtype": "_Dtype", "tensor": "ArrayLike", "named_attrs": "dict[str, _Any]"}
 
 
 def stub_file(specs: Iterable[Spec]) -> str:
