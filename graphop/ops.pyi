@@ -1173,7 +1173,7 @@ class Unique(Op):
 class _UniqueWithCountsResults(NamedTuple):
     y: _Array
     idx: _Array
-    count: _Array
+    count: _Array  # type: ignore[assignment]
 
 class UniqueWithCounts(Op):
     """Finds the distinct elements of a vector as Unique does, and counts them."""

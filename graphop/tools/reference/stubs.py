@@ -30,7 +30,11 @@ def _classes(spec: Spec) -> Iterator[str]:
     outputs = {python_name(name): "list[_Array]" if port.dynamic else "_Array" for name, port in spec.outputs.items()}
     result = next(iter(outputs.values())) if len(outputs) == 1 else f"_{spec.name}Results"
     if len(outputs) != 1:
-        yield "\n    ".join([f"class {result}(NamedTuple):", *(f"{name}: {kind}" for name, kind in outputs.items())])
+        # A field may hide the tuple's method of that name.
+        fields = (
+            f"{name}: {kind}" + "  # type: ignore[assignment]" * hasattr((), name) for name, kind in outputs.items()
+        )
+        yield "\n    ".join([f"class {result}(NamedTuple):", *fields])
     attrs = [_attr(attr) for attr in spec.attrs.values()]
     ports = list(spec.inputs.values())
     inputs = [_input(port, all(each.optional for each in ports[place:])) for place, port in enumerate(ports)]
