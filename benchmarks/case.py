@@ -27,8 +27,17 @@ import numpy as np
 
 from benchmarks import cases
 
-PEERS = ("numpy", "torch", "jax", "tensorflow", "onnxruntime", *["mkl"] * (platform.machine() == "x86_64"))
-HEADLINE = ["^sampling$", "^graph/", "^call/", "^uniform/float32$", "^bincount/((few|many)-bins(-zipf)?|weighted)$"]
+PEERS = ("numpy", "numba", "torch", "jax", "tensorflow", "onnxruntime", "scipy", "sklearn")
+PEERS += ("mkl",) * (platform.machine() == "x86_64")
+HEADLINE = [
+    "^sampling$",
+    "^graph/",
+    "^job/",
+    "^chain/",
+    "^call/",
+    "^uniform/float32$",
+    "^bincount/((few|many)-bins(-zipf)?|weighted)$",
+]
 HEADLINE += ["^sparse-to-dense/(small|large)$", "^segment-sum/(scalars|rows|rows-zipf)$", "^top-k/tokens$"]
 
 
@@ -85,6 +94,9 @@ class Work:
     tensorflow: Idioms = None
     onnxruntime: Idioms = None
     mkl: Idioms = None
+    numba: Idioms = None
+    scipy: Idioms = None
+    sklearn: Idioms = None
     # What the first outputs must share: "moments" (mean and deviation) suits draws from different generators.
     same: Literal["values", "moments", "size"] = "values"
     # Whether JAX needs 64-bit types, although no input of its idiom has one.

@@ -57,6 +57,13 @@ def bind_numpy(idiom: Callable[..., Any], work: Work) -> Call:
     return partial(idiom, *arguments(idiom, work, np.asarray, cores=numpy_cores()))
 
 
+def bind_compiled(idiom: Callable[..., Any], work: Work) -> Call:
+    """The first call compiles or imports, which is not timed."""
+    call = bind_numpy(idiom, work)
+    call()
+    return call
+
+
 def bind_mkl(idiom: Callable[..., Any], work: Work) -> Call:
     return partial(idiom, *arguments(idiom, work, np.asarray, cores=mkl_cores(), rng=mkl_cores().generators[0]))
 
@@ -125,6 +132,9 @@ BINDERS: dict[str, Callable[[Any, Work], Call]] = {
     "tensorflow": bind_tensorflow,
     "onnxruntime": bind_onnxruntime,
     "mkl": bind_mkl,
+    "numba": bind_compiled,
+    "scipy": bind_numpy,
+    "sklearn": bind_compiled,
 }
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from benchmarks.case import PEERS
 
-PACKAGES = ["numpy", "torch", "jax", "tensorflow-cpu", "onnxruntime", *["mkl_random"] * ("mkl" in PEERS)]
+PACKAGES = ["numpy", "torch", "jax", "tensorflow-cpu", "onnxruntime", "numba", "scipy", "scikit-learn"]
+PACKAGES += ["mkl_random"] * ("mkl" in PEERS)
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from benchmarks.session import Row
 
 pyplot = LazyModule("matplotlib.pyplot")
 
-GROUP_TARGETS = {"sampling": 5.0, "pipelines": 4.5, "distributions": 4.0}
+GROUP_TARGETS = {"jobs": 4.5, "sampling": 5.0, "pipelines": 4.5, "distributions": 4.0}
 # A job that takes at most 1.3 times as long as the machine's limit has met its target, whatever its ratio.
 AT_THE_LIMIT = 1 / 1.3
 LABELS = {"case": 34, "shape": 14}
