@@ -96,7 +96,7 @@ def _on_scalars(builder: Builder, operator: str, site: CallSite, operands: Mappi
         [result] = run(site, settled).values()
         assert isinstance(result, Value)
         scalars = [result.element(index) for index in range(places.size)]
-    kind = "bool" if operator in _COMPARISONS else "float" if "float" in kinds else "int"
+    kind = "bool" if operator in _COMPARISONS else "float" if any(map(symbols.is_real, scalars)) else "int"
     return builder.literal(places.shape, scalars, kind)
 
 

@@ -78,8 +78,15 @@ def test_a_row_reduction_joins_a_region_but_not_its_fallback():
 
 def test_equal_nodes_are_computed_once():
     block = block_of("x: float32[n]", "a: x - 1\nb: x - 1\nc: x - 2\nd: Exp(a)\ne: Exp(b)\ny: d + e + c")
-    share_subexpressions(block)
+    share_subexpressions(block, {})
     assert names(block.nodes) == ["a", "c", "d", "y", "y"]
+
+
+def test_gathered_rows_are_shared_only_within_a_region():
+    nodes = "m: Reshape(x, [1, n])\ni: int32(x)\na: Sum(m[i] * m[i])\ny: m[i] / a"
+    block = block_of("x: float32[n]", nodes)
+    share_subexpressions(block, schedule(block))
+    assert [node.origin.node for node in block.nodes if node.origin.op == "GatherV2"] == ["a", "y"]
 
 
 def test_invariants_leave_their_loop():

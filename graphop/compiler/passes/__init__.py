@@ -17,7 +17,7 @@ def run_passes(block: Block, optimize: bool, run: Callable[[Block], Sequence[Arr
     clusters = schedule(block)
     if optimize:
         fold_constants(block, run)
-        share_subexpressions(block)
+        share_subexpressions(block, clusters)
         hoist_invariants(block)
         find_last_uses(block)
         form_regions(block, clusters)

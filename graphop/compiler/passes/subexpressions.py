@@ -4,16 +4,36 @@ from collections import ChainMap
 from collections.abc import Hashable, Iterator
 
 from graphop.compiler.nodes import Block, KernelNode, Node, Pack
+from graphop.compiler.passes.scheduling import Clusters
 from graphop.spec.symbols import Value
 
 _COMPARED_ELEMENTS = 64  # Longer constants are equal only if they are one array.
 
 
-def share_subexpressions(block: Block) -> None:
+def share_subexpressions(block: Block, clusters: Clusters) -> None:
     """Of the nodes that compute the same thing, keeps the first."""
     # A size or a condition names its tensor for good, so that one must stay.
     pinned = {value for node in _every_node(block) for value in node.scalar_sources()}
-    _share(block, ChainMap(), block.replaced, pinned)
+    replaced = block.replaced
+
+    def share(block: Block, known: ChainMap[Hashable, Node]) -> None:
+        kept = []
+        for node in block.nodes:
+            if replaced:
+                node.inputs = [value and replaced.get(value, value) for value in node.inputs]
+            for inner in node.blocks:
+                share(inner, known.new_child())
+            first = node
+            if key := _computation(node):
+                first = known.setdefault((key, clusters[node][0]) if node in clusters and _widens(node) else key, node)
+            if first is node or not pinned.isdisjoint(node.outputs):
+                kept.append(node)
+            else:
+                replaced.update(zip(node.outputs, first.outputs, strict=True))
+        block.nodes = kept
+        block.results = [replaced.get(value, value) for value in block.results]
+
+    share(block, ChainMap())
 
 
 def _every_node(block: Block) -> Iterator[Node]:
@@ -23,21 +43,13 @@ def _every_node(block: Block) -> Iterator[Node]:
             yield from _every_node(inner)
 
 
-def _share(block: Block, known: ChainMap[Hashable, Node], replaced: dict[Value, Value], pinned: set[Value]) -> None:
-    kept = []
-    for node in block.nodes:
-        if replaced:
-            node.inputs = [value and replaced.get(value, value) for value in node.inputs]
-        for inner in node.blocks:
-            _share(inner, known.new_child(), replaced, pinned)
-        key = _computation(node)
-        first = node if key is None else known.setdefault(key, node)
-        if first is node or not pinned.isdisjoint(node.outputs):
-            kept.append(node)
-        else:
-            replaced |= zip(node.outputs, first.outputs, strict=True)
-    block.nodes = kept
-    block.results = [replaced.get(value, value) for value in block.results]
+def _widens(node: Node) -> bool:
+    """Whether it makes a row of each element, as a gather of rows does. That is cheaper to do again than to store."""
+    return (
+        isinstance(node, KernelNode)
+        and 0 < node.independent_axes < len(node.outputs[0].shape or ())
+        and node.kernel.kind == "producer"
+    )
 
 
 def _computation(node: Node) -> Hashable:
