@@ -28,13 +28,16 @@ class Intake(NamedTuple):
     is_literal: bool
 
 
-def take_in(given: Any) -> Intake:
+def take_in(given: Any, keeps_strides: bool = False) -> Intake:
+    """`keeps_strides` is for the runtime, which makes an array contiguous faster than NumPy does."""
     if type(given) in (bool, int, float, complex, list, tuple, range):
         return _literal(given)
     array = _asarray(given)
     dtype = _runnable_dtype(array)
-    if not (array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative):
+    if not ((keeps_strides or array.flags.c_contiguous) and array.flags.aligned and array.dtype.isnative):
         array = _copy(array, dtypes.numpy_dtype(dtype))
+    elif not array.flags.c_contiguous:
+        limits.check_allocation(array.nbytes)
     return Intake(array, dtype, False)
 
 

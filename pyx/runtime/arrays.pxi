@@ -1,5 +1,7 @@
 # Crossing between Python's objects and tensors.
 
+from graphop.base.forks import import_module
+
 cdef enum:
     SHORT_LITERAL = 8  # Lists this long are read here, at a tenth of NumPy's cost.
     SHORT_ARRAY = 32  # And arrays this long are converted here.
@@ -65,18 +67,53 @@ cdef cnp.ndarray array_over(const Tensor* tensor, int flags, object keeper):
     return array
 
 
+cdef cnp.ndarray new_like(const Tensor* tensor, Tensor* made):
+    """An array on pooled memory, which `made` describes but does not own."""
+    cdef int64_t size = tensor.size * tensor.itemsize
+    made[0] = tensor[0]
+    made.buffer = new_buffer(size, &returned)
+    if made.buffer == NULL:
+        raise InputError(f"there is no memory left for a copy of {size:,} bytes", "allocation_limit")
+    made.data = contents(<Buffer*>made.buffer)
+    try:
+        return array_over(made, cnp.NPY_ARRAY_CARRAY, None)
+    finally:
+        drop_buffer(<Buffer*>made.buffer, &returned)
+
+
 cdef cnp.ndarray large_copy(const Tensor* tensor, int64_t size):
-    cdef Tensor copy = tensor[0]
-    copy.buffer = new_buffer(size, &returned)
-    if copy.buffer == NULL:
-        raise InputError(f"there is no memory left for a result of {size:,} bytes", "allocation_limit")
-    copy.data = contents(<Buffer*>copy.buffer)
+    cdef Tensor copy
+    cdef cnp.ndarray array = new_like(tensor, &copy)
     with nogil:
         copy_in_parallel(copy.data, tensor.data, size, usable_threads())
-    try:
-        return array_over(&copy, cnp.NPY_ARRAY_CARRAY, None)
-    finally:
-        release(&copy, &returned)
+    return array
+
+
+cdef Run make_contiguous = NULL
+
+
+cdef cnp.ndarray contiguous_copy(cnp.ndarray array):
+    """By the strided kernel, which transposes ten times as fast as NumPy."""
+    global make_contiguous
+    if make_contiguous == NULL:
+        capsule = import_module(f"graphop._kernels.{simd_levels().pop()}.strided").MAKE_CONTIGUOUS.functions
+        make_contiguous = (<const Kernel*>PyCapsule_GetPointer(capsule, KERNEL_CAPSULE)).run
+    cdef int64_t[MAX_RANK] shape, strides
+    cdef Tensor source, copy
+    source.shape = shape
+    point_at(&source, array, dtype_of(array))
+    memcpy(strides, cnp.PyArray_STRIDES(array), source.rank * sizeof(int64_t))
+    cdef cnp.ndarray result = new_like(&source, &copy)
+    cdef Tensor* ports[2]
+    cdef Attr steps = Attr("strides", source.rank, &strides[0], NULL)
+    cdef Runtime threads
+    cdef Call call
+    ports[0], ports[1], threads.parallel_for = &source, &copy, run_in_pool
+    call.inputs, call.outputs, call.attrs = &ports[0], &ports[1], &steps
+    call.runtime, call.workers = &threads, usable_threads()
+    with nogil:
+        make_contiguous(&call)
+    return result
 
 
 cdef inline void replace_spare(int64_t capacity, Spares* spares) noexcept:
@@ -166,7 +203,9 @@ cdef inline int read_argument(Argument* argument, object given, list held) excep
     elif is_clean_array(given):
         argument.kind, argument.rank = dtype_of(<cnp.ndarray>given), cnp.PyArray_NDIM(<cnp.ndarray>given)
     elif not read_short_literal(argument, given):
-        given, dtype, is_literal = take_in(given)
+        given, dtype, is_literal = take_in(given, keeps_strides=True)
+        if not cnp.PyArray_IS_C_CONTIGUOUS(given):
+            given = contiguous_copy(given) if given.nbytes > LARGE_BYTES else given.copy()
         held.append(given)
         argument.given, argument.count, argument.rank = <PyObject*>given, 0, given.ndim
         argument.kind = DTYPE_CODES[dtype]

@@ -9,7 +9,7 @@ inputs:
     doc: The elements.
 outputs:
   y: T[*dims]
-traits: {keeps_values: true, independent_axes: all, sliced: [input]}
+body: {y: input}
 examples:
   - given: {input: [1, 2]}
     expect: {y: [1, 2]}

@@ -19,7 +19,7 @@ require:
   size_fits:
     check: holds(out_type, prod(dims))
     message: the count is too large for {out_type}; set out_type to int64
-traits: {value: prod(dims)}
+body: {y: out_type(prod(dims))}
 examples:
   - given: {input: [[1, 2, 3], [4, 5, 6]]}
     expect: {y: 6}

@@ -9,7 +9,8 @@ inputs:
     doc: Its elements are not read.
 outputs:
   y: T[*dims]
-traits: {independent_axes: all, sliced: [x]}
+body:
+  y: Fill(dims, false if T == bool else T(0))
 examples:
   - given: {x: [[1.5], [.nan]]}
     expect: {y: [[0.0], [0.0]]}

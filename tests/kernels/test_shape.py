@@ -10,6 +10,8 @@ from oracles.shape import encode_index
 
 import graphop
 from graphop import ops
+from graphop.spec.checking import Check
+from graphop.spec.symbols import Value
 
 
 @pytest.mark.parametrize(
@@ -161,3 +163,27 @@ def test_a_python_kernel_is_held_to_its_count(tmp_path):
     assert build("x: int32", "y: Pack(Twice(x, n=2))", library=library)(7)["y"].tolist() == [7, 7]
     with pytest.raises(graphop.SpecError, match="y has 2 arrays, but n is 3"):
         library.ops.Twice(n=3)(7)
+
+
+@pytest.mark.parametrize(
+    ("op", "attrs", "others", "count"),
+    [
+        ("StridedSlice", {"ellipsis_mask": 1, "shrink_axis_mask": 2}, [[0, 1], [0, 0], [1, 1]], 2),
+        ("StridedSlice", {"end_mask": 3}, [[0, 1], [0, 0], [1, 1]], 1),
+        ("StridedSlice", {"begin_mask": 1, "end_mask": 1}, [[0], [0], [-1]], 0),
+        ("StridedSlice", {"new_axis_mask": 1}, [[0], [0], [1]], 0),
+        ("Slice", {}, [[0, 0, 0], [-1, 1, -1]], 1),
+        ("Transpose", {}, [[-3, 2, 1]], 1),
+        ("Tile", {}, [[1, 1, 2]], 2),
+        ("Pad", {}, [[[0, 0], [0, 1], [0, 0]]], 1),
+        ("Roll", {}, [[1, 1], [-1, 1]], 1),
+        ("ReverseV2", {}, [[-1]], 2),
+        ("ExpandDims", {}, [-2], 2),
+        ("Unpack", {"num": 4, "axis": -1}, [], 2),
+    ],
+)
+def test_leading_axes_that_are_left_alone_are_independent(op, attrs, others, count):
+    instance = getattr(ops, op)(**attrs)
+    values = [Value.of_rank("float32", 3), *(Value.of(np.array(each), "int64") for each in others)]
+    check = Check(instance.spec, instance.attrs, dict(zip(instance.spec.inputs, values, strict=True)))
+    assert check.independent_axes([check.output(instance.spec.outputs["y"])]) == count

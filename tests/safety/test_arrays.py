@@ -130,3 +130,13 @@ def test_a_view_too_large_to_copy_is_refused(make, small_allocations):
     with pytest.raises(graphop.InputError) as caught:
         ops.Sum()(make())
     assert caught.value.code == "allocation_limit"
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32, np.int64, np.complex128])
+def test_large_views_of_every_kind_are_read_right(dtype):
+    x = np.random.default_rng(0).integers(100, size=(70, 3, 900)).astype(dtype)
+    records = np.zeros(70_000, [("a", dtype), ("b", dtype), ("c", "i4", 4)])
+    records["b"] = x.ravel()[:70_000]
+    views = [x.T, x[::-1, :, ::-2], x.transpose(1, 0, 2)[:, 1:, 5:], np.broadcast_to(x[:, :1, :1], x.shape)]
+    for view in [*views, np.lib.stride_tricks.sliding_window_view(x[0, 0], 99), records["b"]]:
+        same_bits(ops.Identity()(view), view.copy())

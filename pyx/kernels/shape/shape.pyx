@@ -12,26 +12,14 @@ ctypedef fused number:
     double
 
 
-cdef void store_sizes(const Tensor* y, const int64_t* sizes) noexcept nogil:
-    cdef int64_t i
-    for i in range(y.size):
-        if y.dtype == INT32:
-            (<int32_t*>y.data)[i] = sizes[i]
-        else:
-            (<int64_t*>y.data)[i] = sizes[i]
-
-
 cdef void shape_of(Call* call) noexcept nogil:
-    store_sizes(call.outputs[0], call.inputs[0].shape)
-
-
-cdef void size_of(Call* call) noexcept nogil:
-    store_sizes(call.outputs[0], &call.inputs[0].size)
-
-
-cdef void zeros(Call* call) noexcept nogil:
-    cdef char zero = 0
-    fill_all(call, call.outputs[0].data, call.outputs[0].size * call.outputs[0].itemsize, &zero, 1)
+    cdef const Tensor* y = call.outputs[0]
+    cdef int64_t axis
+    for axis in range(y.size):
+        if y.dtype == INT32:
+            (<int32_t*>y.data)[axis] = call.inputs[0].shape[axis]
+        else:
+            (<int64_t*>y.data)[axis] = call.inputs[0].shape[axis]
 
 
 cdef const char* fill_constant(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
@@ -70,11 +58,8 @@ cdef const char* fill_range(Call* call, int64_t start, int64_t count, char* out)
 KERNELS = {
     "ExpandDims": view("input"),
     "Fill": producer(NULL, fill_constant, (), fill_whole),
-    "Identity": view("input"),
     "Range": producer(NULL, fill_range),
     "Reshape": view("tensor"),
     "Shape": kernel(shape_of),
-    "Size": kernel(size_of),
     "Squeeze": view("input"),
-    "ZerosLike": kernel(zeros),
 }

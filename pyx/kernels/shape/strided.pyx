@@ -419,6 +419,14 @@ cdef void roll(Call* call) noexcept nogil:
         roll_from(call, 0, &rolling, x.data, call.outputs[0].data)
 
 
+cdef void make_contiguous(Call* call) noexcept nogil:
+    cdef Steps steps
+    if find_steps(call, steps.source, steps.target):
+        memcpy(steps.source, call.attrs[0].integers, call.attrs[0].count * sizeof(int64_t))
+        copy_whole(call, 0, &steps)
+
+
+MAKE_CONTIGUOUS = kernel(make_contiguous)  # The runtime's own, for callers' arrays. Its one attr is their strides.
 KERNELS = {
     "BroadcastTo": kernel(broadcast_to),
     "Pad": kernel(pad),
