@@ -1,12 +1,12 @@
 """The ops and graphs that a file declares."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from graphop.base.errors import Diagnostic, Location, Problem, rationed_suggestions
 from graphop.base.files import real_path
+from graphop.base.forks import cached_property
 from graphop.frontends.yaml.forms import GRAPH
 from graphop.frontends.yaml.signature import GraphSignature
 from graphop.spec.discovery import Kind, our_documents
