@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Si
 from concurrent.futures import Executor, Future
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -20,9 +20,19 @@ from graphop.base import limits
 from graphop.base.arrays import take_in
 from graphop.base.dtypes import Array
 from graphop.base.errors import InputError, Problem
+from graphop.spec.model import Spec
 
-if TYPE_CHECKING:
-    from graphop.api.graph import Graph
+
+class Runnable(Protocol):
+    """What is needed of a Graph."""
+
+    @property
+    def spec(self) -> Spec: ...
+
+    def run(self, feeds: Mapping[str, Any], outputs: Iterable[str] | None) -> dict[str, Array]: ...
+
+    def __reduce__(self) -> tuple[Any, ...]: ...
+
 
 Results = dict[str, Array]
 Stream = Generator[Results, None, None]
@@ -31,8 +41,8 @@ _IN_FLIGHT_PER_CPU = 4  # Enough that no worker waits while the caller does, for
 _KEPT_COPIES = 4  # A worker cannot tell when a map is over, so it keeps the graphs of the last few.
 
 # Each by the token of its map. Threads and forked workers find the original, and the others load a copy.
-_originals: "WeakValueDictionary[str, Graph]" = WeakValueDictionary()
-_copies: dict[str, "Graph"] = {}
+_originals: "WeakValueDictionary[str, Runnable]" = WeakValueDictionary()
+_copies: dict[str, Runnable] = {}
 _loading = threading.Lock()
 
 
@@ -55,7 +65,7 @@ class Task:
     outputs: tuple[str, ...] | None
     threads: int
     # What `Graph.__reduce__` gives. A Graph itself would be planned again each time it was unpickled.
-    pickled_graph: tuple[Callable[..., "Graph"], tuple[Any, ...]] | None = None
+    pickled_graph: tuple[Callable[..., Runnable], tuple[Any, ...]] | None = None
 
     def __call__(self) -> Results | None:
         graph = _originals.get(self.token) or self._copy()
@@ -71,7 +81,7 @@ class Task:
         """Dask would otherwise name the task by hashing the feeds and the graph."""
         return self.token, self.number, self.pickled_graph is None
 
-    def _copy(self) -> "Graph | None":
+    def _copy(self) -> Runnable | None:
         with _loading:
             if self.token not in _copies and self.pickled_graph:
                 restore, arguments = self.pickled_graph
@@ -88,7 +98,7 @@ class Dispatcher:
     many more whenever a worker turns out to lack it, as a new one does.
     """
 
-    def __init__(self, graph: "Graph", executor: Executor, in_flight: int) -> None:
+    def __init__(self, graph: Runnable, executor: Executor, in_flight: int) -> None:
         self.graph, self.executor, self.in_flight = graph, executor, in_flight
         self.token = uuid.uuid4().hex
         self.pending: deque[tuple[Task, Future[Results | None]]] = deque()
@@ -140,7 +150,7 @@ class Dispatcher:
 
 
 def spread(
-    graph: "Graph",
+    graph: Runnable,
     many_feeds: Iterable[Mapping[str, Any]],
     executor: Executor | None,
     outputs: tuple[str, ...] | None,
@@ -177,7 +187,7 @@ def _wrong_setting(many_feeds: Any, executor: Any, in_flight: Any, threads: Any)
     return None
 
 
-def _run_serially(graph: "Graph", many_feeds: Iterator[Any], outputs: tuple[str, ...] | None) -> Stream:
+def _run_serially(graph: Runnable, many_feeds: Iterator[Any], outputs: tuple[str, ...] | None) -> Stream:
     for number, feeds in enumerate(many_feeds):
         with _naming_feed(number):
             results = graph.run(feeds, outputs)

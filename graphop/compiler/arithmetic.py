@@ -31,6 +31,8 @@ def arithmetic(builder: Builder, operator: str, site: CallSite, operands: Mappin
     if not operands or not all(isinstance(value, Value) and value.is_literal for value in operands.values()):
         return None
     symbolic = _on_scalars(builder, operator, site, operands, run) if operator in _OPERATORS else None
+    if symbolic:
+        symbolic.is_computed = symbolic.dtype == "float32" and any(value.is_computed for value in operands.values())
     return symbolic or _in_float64(builder, site, operands, run)
 
 
@@ -66,12 +68,12 @@ def _in_float64(builder: Builder, site: CallSite, operands: Mapping[str, Value],
             [array] = builder.environment.deferred_call(site)(*inputs)
         except InputError:
             return None  # It is for a run to raise this.
-        return Value("float32", array.shape, array, is_literal=True, may_overflow=True) if array.size else None
+        return Value("float32", array.shape, array, is_literal=True, is_computed=True) if array.size else None
     if count > _MOST_ELEMENTS:
         return None
     [computed] = run(site, operands).values()
     assert isinstance(computed, Value)
-    return builder.literal(result.shape, list(map(computed.element, range(count))), "float")
+    return Value("float32", result.shape, None, tuple(map(computed.element, range(count))), True, is_computed=True)
 
 
 def _on_scalars(builder: Builder, operator: str, site: CallSite, operands: Mapping[str, Any], run: Run) -> Value | None:
@@ -88,12 +90,12 @@ def _on_scalars(builder: Builder, operator: str, site: CallSite, operands: Mappi
     if operator == "**" and kinds == {"int"}:
         rows = [[base, _known_exponent(builder, exponent)] for base, exponent in rows]
     if all(_is_exact(operator, row) for row in rows):
-        scalars = [builder.shallow(_compute(operator, *row), origin) for row in rows]
+        scalars = [builder.spill_if_deep(_compute(operator, *row), origin) for row in rows]
     elif "float" in kinds and operator not in _COMPARISONS:
         return None
     else:
-        settled = {name: builder.settle(value, exact_dtype(values), origin) for name, value in operands.items()}
-        [result] = run(site, settled).values()
+        typed = {name: builder.as_tensor(value, exact_dtype(values), origin) for name, value in operands.items()}
+        [result] = run(site, typed).values()
         assert isinstance(result, Value)
         scalars = [result.element(index) for index in range(places.size)]
     kind = "bool" if operator in _COMPARISONS else "float" if any(map(symbols.is_real, scalars)) else "int"
@@ -105,7 +107,7 @@ def _known_exponent(builder: Builder, exponent: Scalar) -> Any:
     try:
         return builder.guards.specialize(exponent) if isinstance(exponent, Symbol) else exponent
     except Unknown:
-        builder.has_late_nodes = True
+        builder.is_provisional = True
         return exponent
 
 

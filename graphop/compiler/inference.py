@@ -6,12 +6,12 @@ from typing import Any
 from graphop.base.errors import GraphError, Location
 from graphop.compiler.builder import Builder, Environment
 from graphop.compiler.context import Context, Instance
-from graphop.compiler.late import declared_value
+from graphop.compiler.feeds import Guards
 from graphop.compiler.lowering import Lowering
 from graphop.compiler.nodes import Origin
+from graphop.compiler.python_steps import declared_value
 from graphop.ir.budget import TooLarge
 from graphop.ir.model import Expression
-from graphop.runtime.feeds import Guards
 from graphop.spec.checking import Check
 from graphop.spec.model import Port, Spec
 from graphop.spec.symbols import Value
@@ -41,7 +41,7 @@ class TypeInference:
         names[port.name] = value
 
     def declare_parameter(self, name: str, first: Expression | None) -> None:
-        start = self.builder.settle(self.type_of(first), None, Origin("loop")) if first else Value("int32", ())
+        start = self.builder.as_tensor(self.type_of(first), None, Origin("loop")) if first else Value("int32", ())
         self.context.names[name] = Value(start.dtype, start.shape)
 
     def define(self, name: str, expression: Expression) -> None:

@@ -8,15 +8,18 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from graphop._kernels import Kernel
-from graphop.base import dtypes, limits
+from graphop.base import dtypes
 from graphop.base.errors import Problem, listing, suggest
-from graphop.compiler import formulas, late
+from graphop.compiler import formulas
 from graphop.compiler.arithmetic import arithmetic
 from graphop.compiler.builder import Builder, CallSite, Inlined, Outputs, TensorList, unknown
+from graphop.compiler.calls import check_call, kernel_call, python_call
 from graphop.compiler.context import Context, Instance
+from graphop.compiler.lists import list_of
 from graphop.compiler.loops import check_kept, overflow_hint, stack_of, take_invariant_sizes
 from graphop.compiler.nodes import Block, Loop, Node, Origin
 from graphop.compiler.seeding import derived_seed, normalized_seed
+from graphop.compiler.signatures import bind_inputs, check_output
 from graphop.ir.model import (
     Call,
     Conditional,
@@ -64,7 +67,7 @@ class Lowering:
     def __init__(self, builder: Builder, keeps_dead_nodes: bool) -> None:
         self.builder, self.keeps_dead_nodes = builder, keeps_dead_nodes
         self.met_dead_nodes = False
-        self.late_lists: set[Value] = set()
+        self.python_lists: set[Value] = set()
         self.results: dict[str, Result] = {}  # Of every named node, by its full name.
         self.placed_findings = 0  # How many findings need no note of their place in a body.
 
@@ -79,7 +82,7 @@ class Lowering:
         builder, around = self.builder, self.builder.default_float
         builder.default_float = definition.default_float
         try:
-            check, names = builder.enter(definition.spec, arguments, origin)
+            check, names = bind_inputs(builder, definition.spec, arguments, origin)
             if outer:
                 instance = Instance(check, call_id, outer.instance.caller)
                 context = Context(instance, names, outer.node, same_seed=outer.same_seed, depth=outer.deeper())
@@ -127,7 +130,7 @@ class Lowering:
             value, port = self.tensor(expression, place), definition.spec.outputs.get(name)
             origin = instance.caller or Origin(f"output {place.node}", "", port.location if port else None)
             try:
-                outputs[name] = self.builder.leave(instance.signature, inputs, name, value, origin)
+                outputs[name] = check_output(self.builder, instance.signature, inputs, name, value, origin)
             except Problem as problem:
                 outputs[name] = self.builder.report(problem, place.origin("", expression.location))
             self.note_place_in_body(expression, context)
@@ -187,7 +190,7 @@ class Lowering:
             if context.instance.caller:
                 raise
             if self.keeps_dead_nodes:  # It is checked once the inputs are known.
-                self.builder.has_late_nodes = True
+                self.builder.is_provisional = True
                 spec = expression.spec if isinstance(expression, Call) else None
                 self.builder.is_stateful |= bool(spec and spec.stateful)
                 return {output: unknown() for output in spec.outputs} if spec else unknown()
@@ -302,22 +305,22 @@ class Lowering:
         """Without a context, it is the whole plan: its inputs are real arrays, and nothing is left to wait for."""
         builder, spec = self.builder, site.spec
         given = with_defaults(spec, given)
-        if (checked := builder.check_call(site, given)) is None:
+        if (checked := check_call(builder, site, given)) is None:
             return {name: unknown() for name in spec.outputs}
         check, outputs, knows_inputs = checked
-        arguments = builder.settle_arguments(check, given, site.origin)
+        arguments = builder.typed_arguments(check, given, site.origin)
         builder.is_stateful |= spec.stateful
         implementation = builder.environment.implementation(spec)
         if isinstance(implementation, Kernel) and check.is_complete:
-            return builder.kernel_call(site, implementation, check, arguments, outputs)
+            return kernel_call(builder, site, implementation, check, arguments, outputs)
         if isinstance(implementation, Definition) and knows_inputs:
             with suppress(Unknown):
                 return dict(self.body(implementation, site, check, arguments, context.deeper() if context else 0))
         if implementation and not context:
             message = "an axis, a rank or a test depends on a value that is computed during the run"
             raise Problem("bad_expression", message, "compute it from the inputs, under `let`")
-        builder.has_late_nodes |= bool(implementation) or not check.is_complete
-        return builder.python_call(site, check, arguments, outputs)
+        builder.is_provisional |= bool(implementation) or not check.is_complete
+        return python_call(builder, site, check, arguments, outputs)
 
     def built_in(self, name: str, given: dict[str, Argument], origin: Origin, context: Context, **attrs: Any) -> Value:
         spec = built_in_spec(name)
@@ -354,29 +357,16 @@ class Lowering:
         raise Problem("bad_expression", "a dynamic input takes a list of tensors", "write them out, as in [a, b]")
 
     def listed(self, listed: Listed, context: Context) -> Value:
-        builder, origin = self.builder, context.origin("", listed.location)
         elements = [self.tensor(element, context) for element in listed.elements]
-        dtype = late.check_elements(elements, self.late_lists)
-        row: Any = next((each.shape for each in elements if each.shape), ())
-        if any(each.dtype is None or each.shape is None for each in elements):
-            value = Value(dtype, (len(elements), *row))
-            self.late_lists.add(value)
-            inputs = [builder.settle_or_hold(each, None, origin) for each in elements]
-            builder.add_python(origin, inputs, [value], partial(late.stack, elements))
-            return value
-        if len(row) >= limits.RANK:
-            raise limits.exceeded("the rank of the list", limits.RANK, "axes")
-        scalars = [each.element(index) for each in elements for index in range(symbols.product(row))]
-        builder.count(len(scalars) // 16, origin)
-        kinds = {dtypes.KINDS[each.dtype or ""] for each in elements}
-        value = builder.literal((len(elements), *row), scalars, "float" if "float" in kinds else max(kinds))
-        return builder.settle(value, dtype, origin) if dtype else value
+        return list_of(self.builder, elements, self.python_lists, context.origin("", listed.location))
 
     def pinned(self, pinned: Pinned, context: Context) -> Result:
         value, origin = self.tensor(pinned.operand, context), context.origin("", pinned.location)
         dtype = dtype_name(self.constant(pinned.dtype, context))
+        if value.is_computed and dtypes.KINDS.get(dtype) in ("int", "bool"):
+            value = self.builder.as_tensor(value, "float64", origin)
         if value.is_literal or value.dtype == dtype:
-            return self.builder.settle(value, dtype, origin)
+            return self.builder.as_tensor(value, dtype, origin)
         return self.built_in("Cast", {"x": value}, context.origin("Cast", pinned.location), context, DstT=dtype)
 
     def part(self, part: str, expression: Expression, context: Context) -> Value:
@@ -393,7 +383,7 @@ class Lowering:
         if in_range.test is False:
             raise in_range.problem()
         starts = {name: self.part(f"carry.{name}", each, outer) for name, each in loop.carry.items()}
-        firsts = [builder.settle(each, None, origin) for each in starts.values()]
+        firsts = [builder.as_tensor(each, None, origin) for each in starts.values()]
         index, carried = Value("int32", ()), [Value(first.dtype, first.shape) for first in firsts]
         names = ChainMap(dict(zip([loop.counter or "", *loop.carry], [index, *carried], strict=True)), outer.names)
         same_seed, indices = outer.same_seed or loop.same_seed, (*outer.indices, index)
@@ -422,13 +412,13 @@ class Lowering:
         for name, carried in zip(loop.carry, body.parameters[1:], strict=True):
             place = context.origin("loop", loop.next[name].location)
             try:
-                value = builder.settle_like(self.part(f"next.{name}", loop.next[name], context), carried, place)
+                value = builder.as_tensor_like(self.part(f"next.{name}", loop.next[name], context), carried, place)
                 check_kept(name, carried, value)
             except Problem as problem:
                 value = builder.report(problem, place)
             body.results.append(value)
         for name, each in loop.collect.items():
-            body.results.append(builder.settle(self.part(f"collect.{name}", each, context), None, origin))
+            body.results.append(builder.as_tensor(self.part(f"collect.{name}", each, context), None, origin))
         if loop.until:
             # It is tested after the round, so a carry's name means its new value.
             context = context._replace(names=ChainMap(dict(zip(loop.carry, body.results, strict=False)), context.names))

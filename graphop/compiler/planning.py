@@ -9,15 +9,15 @@ from graphop.base.dtypes import Array
 from graphop.base.errors import Diagnostic, GraphError, Problem
 from graphop.compiler.assembler import assemble
 from graphop.compiler.builder import Builder, CallSite, Environment
-from graphop.compiler.late import declared_value
+from graphop.compiler.feeds import Guards
 from graphop.compiler.lowering import Lowering
 from graphop.compiler.nodes import Block, Origin
 from graphop.compiler.passes import run_passes
+from graphop.compiler.python_steps import declared_value
 from graphop.compiler.seeding import seed_inputs
 from graphop.compiler.seeds import find_reused_seeds
 from graphop.ir.budget import TooLarge
 from graphop.ir.model import Definition
-from graphop.runtime.feeds import Guards
 from graphop.runtime.program import Program
 from graphop.spec.attrs import bind_attrs
 from graphop.spec.built_in import built_in_spec

@@ -26,7 +26,7 @@ def normalized_seed(builder: Builder, port: Port, seed: Value, origin: Origin) -
         if seed.dtype not in dtypes.UNSIGNED:
             return seed
         signed = Value(SIGNED_TWINS.get(seed.dtype, "int32"), seed.shape)
-        builder.add_python(origin, [builder.settle(seed, None, origin)], [signed], _as_signed)
+        builder.add_python(origin, [builder.as_tensor(seed, None, origin)], [signed], _as_signed)
         builder.sources[signed] = seed
         return signed
     words: list[Scalar] = [seed.element(0), seed.element(1) if seed.shape else 0]
@@ -83,7 +83,7 @@ def derived_seed(
     builder.sources[salt] = builder.salts.setdefault(call_id, Value(None, None))
     seed = fold_in(seed, salt)
     for index in indices:
-        seed = fold_in(seed, builder.settle(index, "int64", origin))
+        seed = fold_in(seed, builder.as_tensor(index, "int64", origin))
     if "int64" in port.dtypes and is_integer_pair(port):
         return seed
     # A subgraph or a user's op may declare a narrower seed.

@@ -10,8 +10,8 @@ from graphop.base import dtypes
 from graphop.base.arrays import take_in
 from graphop.base.dtypes import Array
 from graphop.base.errors import Diagnostic, InputError, Location, Problem, SpecError, listing
+from graphop.compiler.feeds import Feeds
 from graphop.compiler.nodes import Origin
-from graphop.runtime.feeds import Feeds
 from graphop.spec.inference import check_fits
 from graphop.spec.model import Port, Spec, python_name
 from graphop.spec.symbols import Value

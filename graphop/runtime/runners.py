@@ -11,12 +11,12 @@ from graphop.base.errors import Diagnostic, InputError, Problem, SpecError
 from graphop.compiler.arithmetic import computes_floats
 from graphop.compiler.builder import Builder, CallSite
 from graphop.compiler.environment import compiling
+from graphop.compiler.feeds import Feeds, input_error
 from graphop.compiler.nodes import Origin
 from graphop.compiler.planning import Draft, Signature, build_program, check_body, lower, lower_call
 from graphop.frontends.yaml.body import read_body
 from graphop.ir.catalog import Catalog
 from graphop.ir.model import Definition
-from graphop.runtime.feeds import Feeds, input_error
 from graphop.runtime.program import Program
 from graphop.runtime.python_kernels import PythonKernel, call_python_kernel
 from graphop.runtime.streams import Streams
@@ -150,15 +150,15 @@ class GraphRunner(runtime.Runner):  # type: ignore[misc]
         self.definition, self.environment, self.optimize = definition, environment, optimize
         spec = definition.spec
         self.origin = Origin(f"graph {spec.name}", "", spec.location)
-        self.spare: tuple[Signature, Program] | None = None
+        self.planned_at_load: tuple[Signature, Program] | None = None
         defaults = [each.array.tolist() if (each := definition.defaults.get(name)) else None for name in spec.inputs]
         streams = environment.streams if is_stateful else None
         self._set_up(*Convention.of(spec, seeds), defaults, tuple(definition.outputs), streams, [])
 
     def adopt(self, draft: Draft) -> None:
         """Keeps what was lowered at load as the first run's program, if real inputs could not improve on it."""
-        if not (draft.lowering.met_dead_nodes or draft.lowering.builder.has_late_nodes):
-            self.spare = draft.signature, self.program(draft)
+        if not (draft.lowering.met_dead_nodes or draft.lowering.builder.is_provisional):
+            self.planned_at_load = draft.signature, self.program(draft)
 
     def program(self, draft: Draft) -> Program:
         inputs = [draft.inputs.get(name) for name in self.definition.spec.inputs]
@@ -169,8 +169,12 @@ class GraphRunner(runtime.Runner):  # type: ignore[misc]
         feeds = Feeds(spec, {}, arranged, self.origin, default_float)
         arrays, is_reusable = _sole_arrays(feeds), not feeds.check.typing.depends_on_values
         signature = tuple((each.dtype.name, each.ndim) for each in arrays.values() if each is not None)
-        if self.spare and self.spare[0] == signature and self.spare[1].accepts(list(arrays.values())):
-            return self.spare[1], is_reusable
+        if (
+            self.planned_at_load
+            and self.planned_at_load[0] == signature
+            and self.planned_at_load[1].accepts(list(arrays.values()))
+        ):
+            return self.planned_at_load[1], is_reusable
         with compiling():
             draft = lower(self.definition, self.environment, arrays)
             _raise_findings(draft.lowering.builder)

@@ -11,7 +11,7 @@ from graphop.base.errors import Problem, listing
 from graphop.spec import symbols
 from graphop.spec.evaluator import UNKNOWN, Evaluator, Unknown
 from graphop.spec.functions import Show
-from graphop.spec.inference import Argument, Typing, tensors
+from graphop.spec.inference import Argument, Typing, converted, tensors
 from graphop.spec.model import Alternative, Port, Requirement, Spec
 from graphop.spec.names import dimension_names
 from graphop.spec.symbols import Size, Symbol, Value
@@ -78,7 +78,7 @@ class Check(Evaluator):
             if isinstance(value, Value) and value.constant is not None and value.constant.size <= limits.RANK:
                 dtype = self.typing.inputs[name][0]
                 if dtype in dtypes.FLOATS:
-                    self.names[name] = Value.of(dtypes.convert(value.constant, dtype), dtype)
+                    self.names[name] = Value.of(converted(value, value.constant, dtype), dtype)
 
     def match(self, port: Port, value: Value) -> tuple[Size, ...]:
         """Binds the port's dimensions, and returns the shape in the terms that the port declares."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from graphop.base import dtypes
 from graphop.base.arrays import take_in
+from graphop.base.dtypes import Array
 from graphop.base.errors import Problem, listing
 from graphop.spec.model import Port, Spec
 from graphop.spec.seeds import is_sampler
@@ -33,6 +34,14 @@ def literal_default(dtype: str, default_float: str) -> str:
     return default_float if dtype == "float32" else dtype
 
 
+def converted(value: Value, array: Array, dtype: str) -> Array:
+    """The value's elements in a dtype that they are known to fit."""
+    if not value.is_computed:
+        return dtypes.convert(array, dtype)
+    with np.errstate(over="ignore"):
+        return array.astype(dtypes.numpy_dtype(dtype))
+
+
 def check_fits(value: Value, dtype: str) -> None:
     """Raises a Problem unless the value may become that dtype, as far as is known."""
     if value.dtype is None or value.dtype == dtype == "bool":
@@ -45,7 +54,9 @@ def check_fits(value: Value, dtype: str) -> None:
         raise Problem("dtype_mismatch", f"{found} cannot be {dtype}", "use Cast to convert one of them")
     if dtypes.KINDS[dtype] == "int" and any(map(is_real, value.elements or ())):
         raise Problem("dtype_mismatch", f"a fraction cannot be {dtype}", "use // to floor, or Cast to a float")
-    if value.constant is not None and not value.may_overflow:
+    if value.is_computed:
+        return
+    if value.constant is not None:
         dtypes.convert(value.constant, dtype)
     for number in known:
         is_wide = not -(2**63) <= number < 2**64  # NumPy would hold it as an object.
@@ -82,7 +93,7 @@ class Typing:
         for port, value in given:
             self.inputs.setdefault(port.name, []).append(self.target(port, value, given))
         if len(self.variables) < len(spec.types) or spec.attrs:
-            self.settle_the_rest()
+            self.resolve_unbound()
 
     def label(self, port: Port) -> str:
         return self.labels.get(port.name, port.name)
@@ -172,7 +183,7 @@ class Typing:
     def convertible(self, port: Port, dtype: str) -> Iterator[str]:
         return (allowed for allowed in port.dtypes if dtypes.is_convertible(dtype, allowed))
 
-    def settle_the_rest(self) -> None:
+    def resolve_unbound(self) -> None:
         """The variables that no input sets."""
         variables = self.variables
         for name, variable in self.spec.types.items():

@@ -87,7 +87,8 @@ class Value:
     constant: Array | None = None
     elements: tuple[Scalar, ...] | None = None  # If it is put together from scalars.
     is_literal: bool = False  # If so, `dtype` is only what it would take by default.
-    may_overflow: bool = False  # Whether it is a computed literal, which becomes inf in a dtype that is too narrow.
+    # Whether it is a literal that an op gave, as in Exp(100). Such a one may round to inf, and be cast to an integer.
+    is_computed: bool = False
 
     @classmethod
     def of(cls, array: Array, dtype: str, is_literal: bool = False) -> "Value":

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from oracles import ORACLES, Rejected, same_bits
 
 import graphop
+from graphop.compiler.feeds import Feeds
 from graphop.compiler.nodes import Origin
-from graphop.runtime.feeds import Feeds
 
 SPECS = graphop.Library().specs
 

@@ -1,4 +1,4 @@
-"""What Python does during a run: users' kernels, and the steps whose ranks or dtypes no plan can know."""
+"""The steps that Python takes during a run: users' kernels, and those whose ranks or dtypes no plan can know."""
 
 import ast
 from collections.abc import Callable, Container, Mapping, Sequence
@@ -10,15 +10,15 @@ import numpy as np
 from graphop.base import dtypes
 from graphop.base.dtypes import Array
 from graphop.base.errors import Problem
+from graphop.compiler.feeds import Feeds
 from graphop.compiler.nodes import Origin
-from graphop.runtime.feeds import Feeds
 from graphop.spec.checking import Check, unbound
 from graphop.spec.inference import Argument, tensors
 from graphop.spec.model import Port, Spec
 from graphop.spec.symbols import Size, Value
 
 
-def worded(function: Callable[..., list[Array]], origin: Origin, arrays: list[Array | None]) -> list[Array]:
+def run_step(function: Callable[..., list[Array]], origin: Origin, arrays: list[Array | None]) -> list[Array]:
     try:
         return function(*arrays)
     except Problem as problem:
@@ -67,7 +67,7 @@ def _feeds(signature: Check, given: dict[str, Any], origin: Origin) -> Feeds:
     return Feeds(signature.spec, signature.attrs, arranged, origin, signature.typing.default_float)
 
 
-def enter(
+def bind_inputs(
     signature: Check, given: dict[str, Value], dimensions: list[str], origin: Origin, *arrays: Array
 ) -> list[Array]:
     feeds = _feeds(signature, dict(zip(given, map(_as_given, given.values(), arrays), strict=True)), origin)
@@ -78,7 +78,9 @@ def enter(
     return [feeds.arrays[name][0] for name in given] + sizes
 
 
-def leave(signature: Check, given: Mapping[str, Argument], port: Port, origin: Origin, *arrays: Array) -> list[Array]:
+def check_output(
+    signature: Check, given: Mapping[str, Argument], port: Port, origin: Origin, *arrays: Array
+) -> list[Array]:
     """The arrays are the given inputs' and then the result."""
     remaining = iter(arrays)
     inputs = {
