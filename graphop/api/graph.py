@@ -10,12 +10,10 @@ from graphop.api.library import Library, default_library
 from graphop.base.dtypes import Array
 from graphop.base.errors import Diagnostic, GraphError, Location, Problem, rationed_suggestions
 from graphop.compiler.environment import compiling
-from graphop.compiler.inference import TypeInference
 from graphop.compiler.planning import check_graph
 from graphop.compiler.selection import select_outputs
 from graphop.frontends.yaml.reader import Reader
 from graphop.ir.model import Definition
-from graphop.ir.recorder import Recorder
 from graphop.runtime.profiles import Profile, Watcher
 from graphop.runtime.runners import Environment, GraphRunner
 from graphop.runtime.streams import Streams
@@ -27,6 +25,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
     from graphop.drawing.outline import Outline
+    from graphop.ir.recorder import Recorder
 
 
 def load(path: str | os.PathLike[str], *, library: Library | None = None, optimize: bool = True) -> "Graph":
@@ -57,8 +56,11 @@ def _load(
         return Graph(definition, library, optimize, Streams(), findings)
 
 
-def new_recorder(name: str, location: Location, library: Library, default_float: str = "float32") -> Recorder:
+def new_recorder(name: str, location: Location, library: Library, default_float: str = "float32") -> "Recorder":
     """For the other front ends. `Graph(recorder.finish(), library)` is what they have built."""
+    from graphop.compiler.inference import TypeInference
+    from graphop.ir.recorder import Recorder
+
     return Recorder(
         name, library, TypeInference(Environment(library, Streams()), default_float), location, default_float
     )

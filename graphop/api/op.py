@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Protocol
 
 from graphop._kernels import Kernel
 from graphop.base.errors import Problem
+from graphop.base.forks import cached_property
 from graphop.compiler.builder import CallSite
 from graphop.compiler.nodes import Origin
 from graphop.runtime.runners import Convention, Environment, KernelSource, OpRunner
@@ -38,7 +39,8 @@ class Op(OpRunner):
     _results: ClassVar[Any]  # The named tuple for its outputs, unless it has just one.
     _convention: ClassVar[Convention]
     _spelt: ClassVar[dict[str, str]]  # Each attr and input by its name in Python.
-    _origin: ClassVar[Origin]
+    _package: ClassVar[Any]  # As the runtime takes it.
+    _no_inputs: ClassVar[list[None]]
 
     def __init__(self, /, *misplaced: Any, **attrs: Any) -> None:
         spec = self.spec
@@ -49,7 +51,15 @@ class Op(OpRunner):
             self.attrs = bind_attrs(spec, {self._spelt.get(name, name): value for name, value in attrs.items()})
         except Problem as problem:
             raise problem.input_error(spec.name) from None
-        self._start(Streams() if spec.stateful else _NO_STATE)
+        if spec.stateful or spec.body:
+            self._start(Streams() if spec.stateful else _NO_STATE)
+        else:  # The usual case takes a short cut, as `ops.AddV2()(x, y)` builds an instance for each call.
+            routes = _shared_routes(self._library, spec, repr(self.attrs), True)
+            self._set_up(*self._convention, self._no_inputs, self._package, None, routes)
+
+    @cached_property
+    def _site(self) -> CallSite:
+        return CallSite(self.spec, self.attrs, Origin(self.spec.name))
 
     def _start(self, streams: Streams) -> None:
         spec, kernel = self.spec, self._library.kernel_for(self.spec)
@@ -58,9 +68,7 @@ class Op(OpRunner):
         else:
             planned_for = self.attrs | {"seed": 0, "seed2": 0} if spec.stateful else self.attrs
             routes = _shared_routes(self._library, spec, repr(planned_for), kernel is not None)
-        site = CallSite(spec, self.attrs, self._origin)
-        package = tuple if isinstance(self, _ListOp) else self._results
-        super().__init__(Environment(self._library, streams), site, self._convention, package, routes)
+        super().__init__(Environment(self._library, streams), self._site, self._convention, self._package, routes)
 
     def reset(self) -> None:
         """Rewinds a stateful op to the start of its stream."""
@@ -117,18 +125,22 @@ class _Signature:
 
 
 def compile_op(spec: Spec, library: OpSource) -> type[Op]:
+    has_lists = any(port.dynamic for port in spec.outputs.values())
+    results = results_type(spec.name, tuple(spec.outputs)) if len(spec.outputs) != 1 else None
     members = {
         "spec": spec,
         "_library": library,
         "_convention": Convention.of(spec),
-        "_origin": Origin(spec.name),
+        "_environment": Environment(library, _NO_STATE),
+        "_no_inputs": [None] * len(spec.inputs),
         "_spelt": {python_name(name): name for name in (*spec.inputs, *spec.attrs)},
-        "_results": results_type(spec.name, tuple(spec.outputs)) if len(spec.outputs) != 1 else None,
+        "_results": results,
+        "_package": tuple if has_lists else results,
         "__signature__": _Signature(),
         "__doc__": docstring(spec),
         "__module__": "graphop.ops",
     }
-    return type(spec.name, (_ListOp if any(port.dynamic for port in spec.outputs.values()) else Op,), members)
+    return type(spec.name, (_ListOp if has_lists else Op,), members)
 
 
 @cache

@@ -1,12 +1,12 @@
 """Gives seed ports what they take: a pair of signed words, derived from the graph's seed if a call leaves it out."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from graphop.base import dtypes
 from graphop.base.dtypes import Array
+from graphop.base.forks import import_module
 from graphop.compiler.builder import Builder
 from graphop.compiler.nodes import Block, Loop, OpNode, Origin
 from graphop.spec import symbols
@@ -77,7 +77,7 @@ def derived_seed(
     origin: Origin,
 ) -> Value:
     """The rounds are folded in last, so that the rest can be hoisted out of the loops."""
-    digest = hashlib.blake2b(call_id.encode(), digest_size=8).digest()
+    digest = import_module("hashlib").blake2b(call_id.encode(), digest_size=8).digest()
     salt = Value.of(np.array(int.from_bytes(digest, "little", signed=True), np.int64), "int64")
     # To the check for reused seeds it is no number, which an index or an input could equal.
     builder.sources[salt] = builder.salts.setdefault(call_id, Value(None, None))

@@ -1,6 +1,5 @@
 """Narrows a graph to the nodes that a run asks for."""
 
-import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ from graphop.base.errors import Problem, suggest
 from graphop.compiler.lowering import Result
 from graphop.ir.model import Definition, Expression, Name, Pick, mentioned
 from graphop.spec.model import Port, Spec
-from graphop.spec.names import dimension_names
+from graphop.spec.names import dimension_names, names_in
 
 
 def select_outputs(definition: Definition, wanted: Sequence[str], nodes: Mapping[str, Result]) -> Definition:
@@ -40,7 +39,7 @@ def select_outputs(definition: Definition, wanted: Sequence[str], nodes: Mapping
 
 def _names_in(port: Port) -> set[str]:
     dims = (dim for alternative in port.alternatives for dim in alternative.dims)
-    return {node.id for dim in dims for node in ast.walk(dim) if isinstance(node, ast.Name)}
+    return set().union(*map(names_in, dims))
 
 
 def _needed_inputs(spec: Spec, used: set[str]) -> set[str]:

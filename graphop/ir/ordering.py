@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from graphop.base.errors import Diagnostic, Location
+from graphop.base.forks import import_module
 from graphop.ir.model import Expression, Scope, mentioned, stand_in
 
 if TYPE_CHECKING:
@@ -17,9 +18,8 @@ def ordered_scope(nodes: dict[str, Expression], places: Mapping[str, Location], 
     if all(ranks.get(used, -1) < rank for name, rank in ranks.items() for used in mentions[name]):
         return Scope(nodes, mentions)
 
-    import networkx as nx
-
-    graph: nx.DiGraph[str] = nx.DiGraph()
+    nx = import_module("networkx")
+    graph = nx.DiGraph()
     graph.add_nodes_from(nodes)
     graph.add_edges_from((used, name) for name in nodes for used in sorted(mentions[name]) if used in nodes)
     try:

@@ -100,6 +100,8 @@ class Convention(NamedTuple):
 class OpRunner(runtime.Runner):  # type: ignore[misc]
     """`package` says how to return the results, and `routes` is the cache of its programs."""
 
+    _optimize = True
+
     def __init__(
         self, environment: Environment, site: CallSite, convention: Convention, package: Any, routes: list[Any]
     ) -> None:

@@ -1,6 +1,5 @@
 """The state of stateful ops."""
 
-import hashlib
 import os
 import threading
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from weakref import WeakSet
 import numpy as np
 
 from graphop.base.dtypes import Array
+from graphop.base.forks import import_module
 
 _WORD = 2**64 - 1
 
@@ -34,7 +34,7 @@ class Streams:
     def next_seed(self, node: str, attrs: Mapping[str, Any]) -> Array:
         """A seed for a Python kernel's next call. Distinct streams, and distinct calls, get distinct seeds."""
         state = self.state(node, attrs)
-        digest = hashlib.blake2b(state.astype("<u8").tobytes(), digest_size=16).digest()
+        digest = import_module("hashlib").blake2b(state.astype("<u8").tobytes(), digest_size=16).digest()
         state[1] += np.uint64(1)
         return np.array(np.frombuffer(digest, "<u8") >> 1, np.int64)  # NumPy refuses a negative seed.
 

@@ -13,7 +13,7 @@ from graphop.spec.evaluator import UNKNOWN, Evaluator, Unknown
 from graphop.spec.functions import Show
 from graphop.spec.inference import Argument, Typing, converted, tensors
 from graphop.spec.model import Alternative, Port, Requirement, Spec
-from graphop.spec.names import dimension_names
+from graphop.spec.names import dimension_names, names_in
 from graphop.spec.symbols import Size, Symbol, Value
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -218,7 +218,7 @@ class Check(Evaluator):
     def known_elements(self) -> tuple[Any, ...] | None:
         """The spec's trait `value`: the output's elements, if they follow from sizes alone."""
         tree = self.spec.traits.value
-        if tree is None or not self.spec.inputs.keys().isdisjoint(self.mentions([tree], self.names)):
+        if tree is None or not self.spec.inputs.keys().isdisjoint(names_in(tree)):
             return None
         found = self.value(tree)
         return found if isinstance(found, tuple) else (found,)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import lru_cache
 
 from graphop.base import dtypes
 from graphop.base.errors import Diagnostic, Location, suggest
@@ -35,6 +36,13 @@ def check_names(spec: Spec, unread: set[str], implied_inputs: tuple[str, ...] = 
         yield Diagnostic("duplicate_name", f"the name {name} under `let` is taken already", spec.location, "rename it")
     yield from _check_type_variables(spec, unread)
     yield from _check_example_names(spec, unread.union(implied_inputs))
+
+
+@lru_cache(maxsize=4096)
+def names_in(tree: ast.expr) -> frozenset[str]:
+    """Those that it reads, as against the functions that it calls."""
+    called = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
+    return frozenset(node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in called)
 
 
 def dimension_names(port: Port) -> list[str]:

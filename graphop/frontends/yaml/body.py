@@ -16,7 +16,7 @@ from graphop.ir.model import Conditional, Definition, Expression, Formula, Name
 from graphop.spec.functions import FUNCTIONS
 from graphop.spec.local_names import LocalNames
 from graphop.spec.model import Spec
-from graphop.spec.names import check_expression, dimension_names, run_names
+from graphop.spec.names import check_expression, dimension_names, names_in, run_names
 from graphop.text import expressions
 from graphop.text.documents import Item
 
@@ -139,16 +139,13 @@ class _BodySyntax(Syntax):
 
     def node_names(self, tree: ast.expr) -> set[str]:
         """The inputs and nodes that it reads."""
-        called = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
-        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in called}
         dimensions = {name for port in self.spec.inputs.values() for name in dimension_names(port)}
-        return {name for name in used - (dimensions - self.spec.inputs.keys()) if name in self.names}
+        return {name for name in names_in(tree) - (dimensions - self.spec.inputs.keys()) if name in self.names}
 
     def formula(self, tree: ast.expr, location: Location) -> Formula:
         self.builder.findings += check_expression(tree, {*self.names, *self.settings}, location, "unknown_name")
         return Formula(self.local_names.expand(tree), tuple(sorted(self.node_names(tree))), location)
 
     def attr(self, node: ast.expr, location: Location) -> object:
-        names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
-        is_computed = any(name in self.settings or name in self.names for name in names)
+        is_computed = any(name in self.settings or name in self.names for name in names_in(node))
         return self.formula(node, location) if is_computed else super().attr(node, location)
