@@ -63,9 +63,10 @@ IDIOMS: dict[str, Draw] = {
     "TruncNormal": truncated_by_inversion,
     "MultinomialCounts": lambda rng, *arguments: rng.multinomial(*arguments),
 }
-# By default, MKL approximates a large rate by a normal distribution.
+# MKL's Gumbel is that of minima. By default, it approximates a large Poisson rate by a normal distribution.
 MKL_IDIOMS: dict[str, Draw] = {
-    "Poisson": lambda rng, lam, size: rng.poisson(lam, size, method="POISNORM" if lam < 1000 else "PTPE")
+    "Gumbel": lambda rng, loc, scale, size: np.negative(draws := rng.gumbel(-loc, scale, size), out=draws),
+    "Poisson": lambda rng, lam, size: rng.poisson(lam, size, method="POISNORM" if lam < 1000 else "PTPE"),
 }
 
 

@@ -1,5 +1,5 @@
 op: Geometric
-doc: Draws the number of trials up to and including the first success. One beyond int64 becomes its largest value.
+doc: Draws the number of trials up to and including the first success. It stops at the end of int64.
 types:
   T: [float32, float64]
   Size: [int32, int64]
@@ -20,9 +20,9 @@ let:
 outputs:
   y: int64[*dims]
 body:
-  rate: -Log1p(-float64(CheckRange(p, name="p", interval="(0, 1]")))
-  failures: StandardDraw(dims, seed, family="exponential", dtype=float64) / rate
-  y: int64(Minimum(failures, 9223372036854774784.)) + SelectV2(failures < 9223372036854774784., int64(1), 1023)
+  scale: -1 / Log1p(-float64(CheckRange(p, name="p", interval="(0, 1]")))
+  failures: scale * StandardDraw(dims, seed, family="exponential", dtype=float64)
+  y: int64(Minimum(failures, 9223372036854774784.)) + 1
 examples:
   - given: {p: [1, 0.5, 0.001], seed: [1, 2]}
     expect: {y: [1, 4, 60]}

@@ -97,7 +97,7 @@ def nearly_equal(found, expected):
 @distribution("Geometric", (1e-4, 1.0), compare=nearly_equal)
 def geometric(p, size, seed):
     failures = standard("exponential", shape_of(size, p.shape), seed) / -np.log1p(-within(p, CHANCE))
-    return np.where(failures < 2**63, failures.astype(np.int64) + 1, 2**63 - 1)
+    return np.asarray(np.minimum(failures, 2**63 - 1024).astype(np.int64) + 1)
 
 
 @distribution("NegativeBinomial", (0.1, 50.0), (0.05, 1.0), compare=nearly_equal)

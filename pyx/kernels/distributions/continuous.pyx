@@ -1,7 +1,7 @@
 # The continuous distributions that are more than arithmetic on a standard draw.
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
 from abi.kernel cimport TILE, Call, Stream, kernel, producer, state
@@ -12,9 +12,9 @@ from kernels.distributions.parameters cimport (
 )
 from kernels.distributions.rejection cimport Columns, columns_of, draw_either, substream
 from kernels.distributions.truncated cimport is_off_centre, try_normal, try_offset
-from kernels.distributions.variates cimport padded
+from kernels.distributions.variates cimport padded, take_logs
 from numerics.broadcast cimport Broadcast
-from numerics.exponential cimport exp64, log64_normal
+from numerics.exponential cimport bits_of_double, double_from, exp64
 from numerics.philox cimport seeded
 
 cdef enum:
@@ -68,7 +68,9 @@ cdef const char* fill_gamma(Call* call, int64_t start, int64_t count, char* out)
     if gammas(call, 0, shapes, start, count, draws):
         factors(call, 0, shapes, start, count, logs)
         for i in range(padded(count)):
-            draws[i] *= exp64(logs[i] / abs(shapes[i]))  # A shape may be -0.
+            logs[i] /= abs(shapes[i])  # A shape may be -0.
+        for i in range(padded(count)):
+            draws[i] *= exp64(logs[i])
     for i in range(padded(count)):
         draws[i] *= scales[i]
     return write_reals(call.outputs[0], draws, count, out)
@@ -80,8 +82,7 @@ cdef const char* fill_log_gamma(Call* call, int64_t start, int64_t count, char* 
     if not load(call, 0, NOT_NEGATIVE, start, count, shapes):
         return give_up(call, count, out)
     cdef bint lacks_factors = gammas(call, 0, shapes, start, count, draws)
-    for i in range(padded(count)):
-        draws[i] = log64_normal(draws[i])
+    take_logs(draws, count, 1)
     if lacks_factors:
         factors(call, 0, shapes, start, count, logs)
         for i in range(padded(count)):
@@ -101,8 +102,9 @@ cdef const char* fill_beta(Call* call, int64_t start, int64_t count, char* out) 
         factors(call, 1, b, start, count, y_logs)
         for i in range(padded(count)):
             least = min(a[i], b[i])
-            lead = (x_logs[i] * (least / a[i]) - y_logs[i] * (least / b[i])) / least
-            ratio = exp64(-abs(lead))
+            x_logs[i] = (x_logs[i] * (least / a[i]) - y_logs[i] * (least / b[i])) / least
+        for i in range(padded(count)):
+            lead, ratio = x_logs[i], exp64(-abs(x_logs[i]))
             x[i], y[i] = x[i] * (ratio if lead < 0 else 1.0), y[i] * (1.0 if lead < 0 else ratio)
     for i in range(padded(count)):
         x[i] = 0.5 * x[i] / (0.5 * x[i] + 0.5 * y[i])  # Halved, so that the sum is finite.
@@ -119,9 +121,15 @@ cdef bint are_in_order(Call* call, const double* low, const double* high, int64_
     return True
 
 
+cdef inline double pick(bint test, double yes, double no) noexcept nogil:
+    """A select by masks. GCC makes branches of several on one test, and then does not vectorise the loop."""
+    cdef uint64_t mask = -<uint64_t>test
+    return double_from(bits_of_double(yes) & mask | bits_of_double(no) & ~mask)
+
+
 cdef const char* fill_truncated(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
-    cdef double[TILE] loc, scale, low, high, methods, near, width, far, draws
-    cdef double below, above, origin
+    cdef double[TILE] loc, scale, low, high, methods, near, width, far, origins, draws
+    cdef double below, above
     cdef int64_t i
     if not (
         load(call, 0, LOCATION, start, count, loc)
@@ -134,17 +142,19 @@ cdef const char* fill_truncated(Call* call, int64_t start, int64_t count, char* 
     for i in range(padded(count)):
         # An interval that lies mostly below the mean is mirrored, by the sign of its scale.
         below, above = (low[i] - loc[i]) / scale[i], (high[i] - loc[i]) / scale[i]
-        width[i] = min(max((high[i] - low[i]) / scale[i], 1e-300), 1e300)
-        near[i], far[i] = min(max(below, -above), 1e300), max(above, -below)
+        near[i], far[i], width[i] = max(below, -above), max(above, -below), (high[i] - low[i]) / scale[i]
+        origins[i] = pick(below < -above, high[i], low[i])
         scale[i] *= -1.0 if below < -above else 1.0
-        methods[i] = 1.0 if is_off_centre(near[i], far[i]) else 0.0
+    for i in range(padded(count)):
+        methods[i] = is_off_centre(near[i], far[i])
+        origins[i] = pick(methods[i] > 0, origins[i], loc[i])
+    for i in range(padded(count)):
+        near[i], width[i] = min(near[i], 1e300), min(max(width[i], 1e-300), 1e300)
     cdef Columns columns = columns_of(4, methods, near, width, far)
     cdef Stream stream = substream(&sampler_of(call).stream, 0, start)
     draw_either(try_normal, try_offset, 1, stream, &columns, count, draws)
     for i in range(padded(count)):
-        below, origin, above = low[i], loc[i], high[i]
-        origin = (below if scale[i] > 0 else above) if methods[i] > 0 else origin
-        draws[i] = min(max(origin + scale[i] * draws[i], below), above)
+        draws[i] = min(max(origins[i] + scale[i] * draws[i], low[i]), high[i])
     return write_reals(call.outputs[0], draws, count, out)
 
 

@@ -13,7 +13,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from abi.kernel cimport TILE, Stream
 from kernels.distributions.rejection cimport Columns, draw_either, list_at_least
-from kernels.distributions.variates cimport BATCH, atanh_excess, exponential, log1p_excess, open_uniform, padded
+from kernels.distributions.variates cimport BATCH, atanh_excess, exponentials, log1p_excess, open_uniform, padded
 from numerics.exponential cimport exp64_normal, log64_normal
 
 cdef enum:
@@ -223,9 +223,10 @@ cdef inline void attempt_large(const Columns* columns, const uint64_t* bits, int
     for i in range(padded(count)):
         width = 1.7155277699214135 * sqrt(peak.variance[i] + 0.5) + 0.8989161620588988
         steps[i] = floor(peak.lead[i] + 0.5 + width * (open_uniform(bits[2 * i + 1]) - 0.5) / open_uniform(bits[2 * i]))
+    exponentials(bits, 2, count, 2, room)
     for i in range(padded(count)):
         s = (peak.rising[i] - peak.falling[i]) / (peak.rising[i] + peak.falling[i])
-        room[i] = 2 * (exponential(bits[2 * i]) + steps[i] * (s + atanh_excess(s)))
+        room[i] += 2 * steps[i] * (s + atanh_excess(s))
         margins[i], doubts[i] = room[i], 0
     for cell in range(cell_count(columns)):
         sign = direction(cell)

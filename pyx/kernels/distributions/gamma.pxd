@@ -11,9 +11,8 @@ from abi.kernel cimport TILE, Stream
 from kernels.distributions.parameters cimport repeat_first
 from kernels.distributions.rejection cimport Columns, columns_of, draw_lanes, list_at_least, substream
 from kernels.distributions.variates cimport (
-    BATCH, PADDING, direction64, draw_normals, exponential, log1p_excess, open_uniform, padded
+    BATCH, PADDING, direction64, draw_normals, exponentials, log1p_excess, open_uniform, padded, take_logs
 )
-from numerics.exponential cimport log64_normal
 from numerics.philox cimport fill_words
 
 cdef enum:  # The substreams of one gamma variable.
@@ -27,27 +26,32 @@ cdef inline double uniform_of(uint32_t word) noexcept nogil:
 cdef inline int64_t judge(
     const Columns* columns, const double* normals, const uint32_t* words, int64_t count, double* out, int32_t* rejected
 ) noexcept nogil:
-    """Writes each lane's draw, or INFINITY, and returns how many it lists as rejected.
+    """Writes each lane's proposal, and returns how many it lists as rejected.
 
     The log of the chance of acceptance is 3 * d * (log(1 + t) - t + t**2 / 2 - t**3 / 3). That is at least
     -3 * d * t**4 / (4 * min(1, 1 + t)), which settles nearly every lane that is to be accepted.
     """
     cdef const double* d = columns.values[0]
     cdef const double* spreads = columns.values[1]
-    cdef double t, draw, limit
-    cdef int64_t i, place, found = 0
-    cdef bint is_accepted
+    cdef double[TILE] ts, ds, margins
+    cdef double t, limit
+    cdef int64_t i, place, doubtful, found = 0
     for i in range(padded(count)):
         t = normals[i] * spreads[i]
-        draw, limit = d[i] * (1 + t) * ((1 + t) * (1 + t)), (normals[i] * t) * (normals[i] * t)
-        out[i] = draw if 12 * (1 - uniform_of(words[i])) * min(1 + t, 1.0) > limit else INFINITY
-    for place in range(list_at_least(out, count, INFINITY, rejected)):
-        i = rejected[found] = rejected[place]
-        t = normals[i] * spreads[i]
-        limit = 3 * d[i] * (log1p_excess(t) + t * t * (0.5 - t * (1 / 3.0)))
-        is_accepted = (t > -1) & (log64_normal(uniform_of(words[i])) < limit)
-        out[i] = d[i] * (1 + t) * ((1 + t) * (1 + t)) if is_accepted else INFINITY
-        found += not is_accepted
+        out[i] = d[i] * (1 + t) * ((1 + t) * (1 + t))
+        margins[i] = (normals[i] * t) * (normals[i] * t) - 12 * (1 - uniform_of(words[i])) * min(1 + t, 1.0)
+    doubtful = list_at_least(margins, count, 0, rejected)
+    for place in range(padded(doubtful)):
+        i = rejected[min(place, doubtful - 1)]
+        ts[place], ds[place], margins[place] = normals[i] * spreads[i], d[i], uniform_of(words[i])
+    take_logs(margins, doubtful, -1)
+    for place in range(padded(doubtful)):
+        t = ts[place]
+        limit = margins[place] + 3 * ds[place] * (log1p_excess(t) + t * t * (0.5 - t * (1 / 3.0)))
+        margins[place] = limit if t > -1 else -1.0
+    for place in range(doubtful):
+        rejected[found] = rejected[place]
+        found += margins[place] <= 0
     return found
 
 
@@ -58,12 +62,14 @@ cdef inline void attempt_gamma(const Columns* columns, const uint64_t* bits, int
     cdef int32_t rejected[BATCH]
     cdef double x, y
     cdef int64_t i
+    exponentials(bits, 2, count, 2, normals)
     for i in range(padded(count)):
         direction64(bits[2 * i + 1] << 20 | bits[2 * i + 1] & 3U, &x, &y)
-        normals[i] = sqrt(2 * exponential(bits[2 * i])) * x
+        normals[i] = sqrt(normals[i]) * x
     for i in range(padded(count)):
         words[i] = bits[2 * i] << 20 | bits[2 * i + 1] >> 44
-    judge(columns, normals, words, count, out, rejected)
+    for i in range(judge(columns, normals, words, count, out, rejected)):
+        out[rejected[i]] = INFINITY
 
 
 cdef inline bint draw_gammas(
@@ -95,11 +101,10 @@ cdef inline void draw_factors(
     const Stream* stream, const double* shapes, int64_t start, int64_t count, double* out
 ) noexcept nogil:
     """Each factor's logarithm times its shape, or 0 for a shape of 1 or more."""
-    cdef uint64_t* bits = <uint64_t*>out
-    cdef double logarithm
+    cdef uint64_t bits[TILE]
     cdef int64_t i
     cdef Stream uniforms = substream(stream, FACTORS, 0)
     fill_words(&uniforms, 2 * start, 2 * padded(count), <uint32_t*>bits)
+    exponentials(bits, 1, count, -1, out)
     for i in range(padded(count)):
-        logarithm = -exponential(bits[i])
-        out[i] = logarithm if shapes[i] < 1 else 0.0
+        out[i] *= 1.0 if shapes[i] < 1 else 0.0

@@ -7,10 +7,10 @@ from libc.string cimport memcpy
 from abi.kernel cimport ALL_AXES, FLOAT32, TILE, Call, attr, fail, producer, read, state
 from kernels.distributions.parameters cimport LARGEST, SMALLEST, first_outside, write_reals
 from kernels.distributions.variates cimport (
-    BATCH, direction64, exponential, normal_pairs32, normal_pairs64, open_uniform, padded
+    BATCH, direction64, exponentials, normal_pairs32, normal_pairs64, open_uniform, padded, take_logs
 )
 from numerics.draws cimport Seeding, Source, fill_draws, prepare_seeding, source_words
-from numerics.exponential cimport bits_of_double, double_from, log64_normal
+from numerics.exponential cimport bits_of_double, double_from
 
 cdef enum Family:  # In the order of the attr's choices.
     UNIFORM, NORMAL, EXPONENTIAL, LAPLACE, LOGISTIC, GUMBEL, CAUCHY
@@ -41,18 +41,18 @@ cdef void transform64(Family family, const uint64_t* bits, int64_t blocks, doubl
         normal_pairs64(bits, blocks, out)
     elif family == LOGISTIC:
         for i in range(count):
-            out[i] = log64_normal(open_uniform(bits[i]) / (1 - open_uniform(bits[i])))
+            out[i] = open_uniform(bits[i]) / (1 - open_uniform(bits[i]))
+        take_logs(out, count, 1)
     elif family == CAUCHY:
         for i in range(count):
             direction64(bits[i], &x, &y)
             out[i] = y / x
     else:
-        for i in range(count):
-            out[i] = exponential(bits[i])
+        exponentials(bits, 1, count, 1, out)
         for i in range(count if family == LAPLACE else 0):
             out[i] = double_from(bits_of_double(out[i]) | bits[i] << 63)
-        for i in range(count if family == GUMBEL else 0):
-            out[i] = -log64_normal(out[i])
+        if family == GUMBEL:
+            take_logs(out, count, -1)
 
 
 cdef void transform32(Family family, const uint32_t* words, int64_t blocks, float* out) noexcept nogil:

@@ -7,7 +7,7 @@ from libc.math cimport INFINITY, floor, sqrt
 from libc.stdint cimport int64_t, uint64_t
 
 from kernels.distributions.rejection cimport Columns
-from kernels.distributions.variates cimport BATCH, exponential, normal_pairs64, padded
+from kernels.distributions.variates cimport BATCH, exponentials, normal_pairs64, padded
 
 cdef enum:
     IS_OFF_CENTRE, LOW, WIDTH, HIGH  # The columns.
@@ -39,16 +39,17 @@ cdef inline void try_offset(const Columns* columns, const uint64_t* bits, int64_
     """
     cdef const double* low = columns.values[LOW]
     cdef const double* width = columns.values[WIDTH]
-    cdef double exponentials[2 * BATCH]
-    cdef double lead, offset, likeliest, excess  # `lead` is the rate minus `low`.
+    cdef double pairs[2 * BATCH]
+    cdef double leads[BATCH]  # The rate minus `low`.
+    cdef double lead, offset, likeliest, excess
     cdef int64_t i
-    for i in range(2 * padded(count)):
-        exponentials[i] = exponential(bits[i])
+    exponentials(bits, 1, 2 * padded(count), 1, pairs)
     for i in range(padded(count)):
         lead = min(2 / (low[i] + sqrt(low[i] * low[i] + 4)), 0.5 * width[i])
-        lead = max(lead, 0.125 / width[i] - low[i])
-        offset = exponentials[2 * i] / (low[i] + lead)
+        leads[i] = max(lead, 0.125 / width[i] - low[i])
+    for i in range(padded(count)):
+        lead, offset = leads[i], pairs[2 * i] / (low[i] + leads[i])
         offset -= width[i] * floor(offset / width[i])
         likeliest = min(lead, width[i])
         excess = (offset - likeliest) * (offset + likeliest - 2 * lead)
-        out[i] = offset if 2 * exponentials[2 * i + 1] > excess else INFINITY
+        out[i] = offset if 2 * pairs[2 * i + 1] > excess else INFINITY

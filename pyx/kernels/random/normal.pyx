@@ -10,6 +10,7 @@ from numerics.halves cimport bits_of, float_from, is_half, round_to_halves
 from abi.kernel cimport FLOAT64, TILE, VECTOR_BYTES, Call, producer, state
 from numerics.draws cimport Retry, Seeding, Source, fill_draws, prepare_seeding, source_picks, source_words
 from numerics.philox cimport uniform_at, uniform_float
+from numerics.waves cimport waves32, waves64
 
 cdef enum:
     BLOCK_BYTES = 16  # A block of Philox makes as many bytes of draws: four float32 or two float64.
@@ -23,15 +24,14 @@ cdef struct Normals:
 
 
 cdef inline void sincos32(float angle, float turns, float* sine, float* cosine) noexcept nogil:
-    """For an angle from 0 to 2 pi that is about `turns` whole turns. The polynomials are fits on [-pi/4, pi/4]."""
+    """For an angle from 0 to 2 pi that is about `turns` whole turns."""
     cdef float rounder = 12582912.0
     cdef float shifted = line32(rounder, 4, turns)
     cdef uint32_t quadrant = bits_of(shifted)
     # pi/2 comes in two parts, and up to four times the first is exact.
     cdef float x = line32(line32(angle, -1.5707964897155762, shifted - rounder), 1.6292068e-07, shifted - rounder)
-    cdef float z = x * x
-    cdef float odd = x + x * z * line32(-0.16666655, line32(0.008332165, -0.00019515869, z), z)
-    cdef float even = line32(1, line32(-0.5, line32(0.041666646, line32(-0.0013887341, 2.4435758e-05, z), z), z), z)
+    cdef float odd, even
+    waves32(x, &odd, &even)
     sine[0] = float_from(bits_of(even if quadrant & 1U else odd) ^ (quadrant & 2U) << 30)
     cosine[0] = float_from(bits_of(odd if quadrant & 1U else even) ^ ((quadrant + 1U) & 2U) << 30)
 
@@ -41,13 +41,8 @@ cdef inline void sincos64(double angle, double turns, double* sine, double* cosi
     cdef double shifted = rounder + 4.0 * turns
     cdef uint64_t quadrant = bits_of_double(shifted)
     cdef double x = (angle - 1.5707963267948966 * (shifted - rounder)) - 6.123233995736766e-17 * (shifted - rounder)
-    cdef double z = x * x
-    cdef double odd = -2.505075243854744e-08 + 1.5896498983734898e-10 * z
-    cdef double even = 2.0875714024654553e-09 - 1.1359205227616792e-11 * z
-    odd = (-0.0001984126982966984 + 2.755731365087112e-06 * z) + z * z * odd
-    odd = x + x * z * ((-0.1666666666666663 + 0.008333333333322203 * z) + z * z * odd)
-    even = (2.4801587289195514e-05 - 2.7557314277847467e-07 * z) + z * z * even
-    even = 1.0 + (z * z * ((0.041666666666666595 - 0.0013888888888873602 * z) + z * z * even) - 0.5 * z)
+    cdef double odd, even
+    waves64(x, &odd, &even)
     sine[0] = double_from(bits_of_double(even if quadrant & 1U else odd) ^ (quadrant & 2U) << 62)
     cosine[0] = double_from(bits_of_double(odd if quadrant & 1U else even) ^ ((quadrant + 1U) & 2U) << 62)
 
