@@ -2,9 +2,9 @@
 #
 # Each index is read once, into the caller's own tile, so another thread cannot change it after its check.
 
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t
+from libc.stdint cimport INT64_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from abi.kernel cimport INT8, INT16, INT32, INT64, TILE, Call, Tensor, attr, fail_with, read
+from abi.kernel cimport INT8, INT16, INT32, INT64, TILE, UINT8, UINT16, UINT32, Call, Tensor, attr, fail_with, read
 
 # Without the empty statement, GCC takes a function that only prefetches for one that does nothing, and drops it.
 cdef extern from *:
@@ -24,14 +24,20 @@ cdef enum:
     IGNORE = 3  # Its place among the choices of `bad_indices_policy`.
 
 ctypedef fused Index:
-    int8_t
-    uint8_t
-    int16_t
     int32_t
     int64_t
 
+ctypedef fused OtherIndex:  # These are widened to int64 first.
+    int8_t
+    int16_t
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+
 cdef struct Indices:
     Call* call
+    const Tensor* tensor
     int port
     int axes  # The leading axes that count items. An item is `depth` coordinates, and names one row.
     int depth
@@ -57,7 +63,7 @@ cdef inline int64_t product(const int64_t* sizes, int count) noexcept nogil:
 cdef inline Indices plain_indices(Call* call, int port, const int64_t* limit, int skips) noexcept nogil:
     """Each element of the input is an item. It may be streamed."""
     cdef const Tensor* tensor = call.inputs[port]
-    return Indices(call, port, tensor.rank, 1, skips, limit, tensor.size, tensor.size)
+    return Indices(call, tensor, port, tensor.rank, 1, skips, limit, tensor.size, tensor.size)
 
 
 cdef inline Indices coordinates(Call* call, int port, const int64_t* limits) noexcept nogil:
@@ -66,7 +72,7 @@ cdef inline Indices coordinates(Call* call, int port, const int64_t* limits) noe
     cdef int axes = tensor.rank - 1
     cdef int64_t count = product(tensor.shape, axes)
     cdef int skips = SKIP_NEGATIVE | SKIP_TOO_LARGE if attr(call, "bad_indices_policy", 0) == IGNORE else 0
-    return Indices(call, port, axes, tensor.shape[axes], skips, limits, count, count)
+    return Indices(call, tensor, port, axes, tensor.shape[axes], skips, limits, count, count)
 
 
 cdef inline int64_t outside(int64_t index, int64_t limit) noexcept nogil:
@@ -100,13 +106,46 @@ cdef inline bint flatten(const Index* source, const Indices* indices, int64_t co
             rows[i] = index
             faults |= outside(index, limit)
         return faults >= 0
-    if Index is int32_t or Index is int64_t:
-        # With a constant depth, the loop over the axes unrolls and the one over the items vectorises.
-        if indices.depth == 2:
-            return flatten_vectors(source, 2, indices.limits, count, rows)
-        if indices.depth == 3:
-            return flatten_vectors(source, 3, indices.limits, count, rows)
+    # With a constant depth, the loop over the axes unrolls and the one over the items vectorises.
+    if indices.depth == 2:
+        return flatten_vectors(source, 2, indices.limits, count, rows)
+    if indices.depth == 3:
+        return flatten_vectors(source, 3, indices.limits, count, rows)
     return flatten_vectors(source, indices.depth, indices.limits, count, rows)
+
+
+cdef inline void widen_indices(const OtherIndex* source, int64_t count, int64_t* widened) noexcept nogil:
+    """A uint64 that int64 cannot hold stays too large, and does not turn negative."""
+    cdef int64_t i
+    for i in range(count):
+        if OtherIndex is uint64_t:
+            widened[i] = min(source[i], <uint64_t>INT64_MAX)
+        else:
+            widened[i] = source[i]
+
+
+cdef inline bint flatten_other(const char* source, const Indices* indices, int64_t count, int64_t* rows) noexcept nogil:
+    cdef int64_t[TILE] widened
+    cdef int64_t step, length
+    cdef bint is_complete = True
+    while count > 0:
+        step = min(count, TILE // max(indices.depth, 1))
+        length = step * indices.depth
+        if indices.tensor.dtype == UINT8:
+            widen_indices(<const uint8_t*>source, length, widened)
+        elif indices.tensor.dtype == INT8:
+            widen_indices(<const int8_t*>source, length, widened)
+        elif indices.tensor.dtype == UINT16:
+            widen_indices(<const uint16_t*>source, length, widened)
+        elif indices.tensor.dtype == INT16:
+            widen_indices(<const int16_t*>source, length, widened)
+        elif indices.tensor.dtype == UINT32:
+            widen_indices(<const uint32_t*>source, length, widened)
+        else:
+            widen_indices(<const uint64_t*>source, length, widened)
+        is_complete &= flatten(<const int64_t*>widened, indices, step, rows)
+        source, rows, count = source + length * indices.tensor.itemsize, rows + step, count - step
+    return is_complete
 
 
 cdef inline int64_t fault_in(int64_t row, int64_t limit, int skips) noexcept nogil:
@@ -131,19 +170,15 @@ cdef inline void mark_skipped(const Indices* indices, int64_t start, int64_t cou
 cdef inline bint read_rows(const Indices* indices, int64_t start, int64_t count, int64_t* rows) noexcept nogil:
     """Writes the rows, within their batches, of at most TILE items. Returns whether none is SKIPPED."""
     cdef int64_t[TILE] tile
-    cdef const Tensor* tensor = indices.call.inputs[indices.port]
+    cdef const Tensor* tensor = indices.tensor
     cdef const char* source = read(tensor, start * indices.depth, count * indices.depth, <char*>tile)
     cdef bint is_complete
     if tensor.dtype == INT32:
         is_complete = flatten(<const int32_t*>source, indices, count, rows)
     elif tensor.dtype == INT64:
         is_complete = flatten(<const int64_t*>source, indices, count, rows)
-    elif tensor.dtype == INT16:
-        is_complete = flatten(<const int16_t*>source, indices, count, rows)
-    elif tensor.dtype == INT8:
-        is_complete = flatten(<const int8_t*>source, indices, count, rows)
     else:
-        is_complete = flatten(<const uint8_t*>source, indices, count, rows)
+        is_complete = flatten_other(source, indices, count, rows)
     if not is_complete:
         mark_skipped(indices, start, count, rows)
     return is_complete
@@ -166,10 +201,23 @@ cdef inline bint locate(const Indices* indices, int64_t start, int64_t count, in
     return is_complete
 
 
+cdef inline int64_t items_below(const Indices* indices, int64_t row) noexcept nogil:
+    """Searches sorted indices. Even if they turn out unsorted, the result never falls as `row` rises."""
+    cdef int64_t middle, found, low = 0, high = indices.count
+    while low < high:
+        middle = (low + high) // 2
+        read_rows(indices, middle, 1, &found)
+        if found < row:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
 cdef inline Upcoming upcoming(const Indices* indices, int64_t start) noexcept nogil:
-    cdef const Tensor* tensor = indices.call.inputs[indices.port]
+    cdef const Tensor* tensor = indices.tensor
     cdef int64_t step = tensor.itemsize * indices.depth
-    if tensor.data == NULL or start >= indices.count:
+    if tensor.data == NULL or tensor.is_tile or start >= indices.count:
         return Upcoming(indices, 0)
     return Upcoming(tensor.data + start * step, step)
 

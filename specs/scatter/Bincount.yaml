@@ -1,11 +1,13 @@
 op: Bincount
 doc: >-
   Counts how often each integer occurs, or adds up a weight for each occurrence. Counts are exact until they are
-  converted to the output's dtype, and weights are added in input order.
+  converted to the output's dtype, and weights are added as UnsortedSegmentSum adds.
 types:
-  Index: [int32, int64]
-  Size: [int32, int64]
-  T: {dtypes: [float32, float64, int32, int64], default: int64}
+  Index: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
+  Size: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
+  T:
+    dtypes: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64]
+    default: int64
 inputs:
   arr:
     type: Index[*dims]
@@ -16,7 +18,9 @@ inputs:
   weights:
     type: T[...]
     optional: true
-    doc: One for each value. If empty, each value weighs 1; if left out, the counts are also int64.
+    doc: >-
+      One for each value, in the shape of `arr` or as a flat vector. If empty, each value weighs 1; if left out, the
+      counts are also int64.
 outputs:
   y:
     type: T[size]
@@ -29,9 +33,10 @@ require:
     check: weights == null or prod(shape(weights)) == 0 or prod(shape(weights)) == prod(dims)
     message: weights must have as many elements as arr, or none
 raises:
+  shape_mismatch: weights must have the shape of arr, {dims}, or be a flat vector; is one of them transposed?
   index_out_of_range: "{where} is {found}, but values to count must not be negative"
   overflow: "the weight for {where} makes bin {found} overflow; Cast the weights to a wider dtype"
-  count_overflow: "a count of {detail} does not fit int32; leave the weights out to count in int64"
+  count_overflow: "a count of {detail} does not fit the dtype of the empty weights; leave them out to count in int64"
 examples:
   - given: {arr: [1, 1, 3, 7], size: 4}
     expect: {y: [0, 2, 0, 1]}
@@ -41,3 +46,5 @@ examples:
     fails: index_out_of_range
   - given: {arr: [0, 1], size: 2, weights: [1.0]}
     fails: one_weight_per_value
+  - given: {arr: [[0, 1, 1], [0, 0, 1]], size: 2, weights: [[1, 2], [3, 4], [5, 6]]}
+    fails: shape_mismatch

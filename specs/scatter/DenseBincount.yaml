@@ -1,9 +1,11 @@
 op: DenseBincount
 doc: As Bincount, but each row of a matrix is counted on its own.
 types:
-  Index: [int32, int64]
-  Size: [int32, int64]
-  T: {dtypes: [float32, float64, int32, int64], default: int64}
+  Index: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
+  Size: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
+  T:
+    dtypes: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64]
+    default: int64
 inputs:
   input:
     type: Index[*dims]
@@ -37,7 +39,7 @@ require:
 raises:
   index_out_of_range: "{where} is {found}, but values to count must not be negative"
   overflow: "the weight for {where} makes bin {found} overflow; Cast the weights to a wider dtype"
-  count_overflow: "a count of {detail} does not fit int32; leave the weights out to count in int64"
+  count_overflow: "a count of {detail} does not fit the dtype of the empty weights; leave them out to count in int64"
 examples:
   - given: {input: [[1, 1, 2], [0, 2, 9]], size: 3}
     expect: {y: [[0, 2, 1], [1, 0, 1]]}

@@ -1,8 +1,8 @@
 op: OneHot
 doc: Turns each index into a vector that is `on_value` at that position and `off_value` elsewhere.
 types:
-  Index: [int32, int64, int16, int8, uint8]
-  Size: [int32, int64]
+  Index: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
+  Size: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
   T: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64,
       complex64, complex128, bool]
 inputs:
@@ -34,6 +34,7 @@ require:
   bad_axis:
     check: -1 <= axis <= len(dims)
     message: axis must be -1, or from 0 to the rank of indices
+traits: {independent_axes: len(dims) if axis == -1 else axis, sliced: [indices]}
 examples:
   - given: {indices: [2, 0, -1], depth: 3, on_value: 1.0, off_value: 0.0}
     expect: {y: [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [0.0, 0.0, 0.0]]}

@@ -1,10 +1,9 @@
 op: ScatterNd
 doc: >-
-  Adds slices into a tensor of zeros, in input order. Booleans are combined by OR, and 16-bit floats are added in
-  float32 and rounded once.
+  Adds slices into a tensor of zeros, as UnsortedSegmentSum adds. Booleans are combined by OR.
 types:
-  Index: [int32, int64, int16]
-  Size: [int32, int64, int16]
+  Index: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
+  Size: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
   T: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64,
       complex64, complex128, bool]
 inputs:

@@ -1,8 +1,8 @@
 op: SparseToDense
 doc: Builds a dense tensor from a list of positions and their values.
 types:
-  Index: [int32, int64]
-  Size: [int32, int64]
+  Index: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
+  Size: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
   T: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64,
       complex64, complex128, bool]
 inputs:

@@ -1,11 +1,10 @@
 op: TensorScatterAdd
 doc: >-
-  Adds slices to a tensor, in input order. An integer total that overflows at any step is an error; 16-bit floats are
-  combined in float32 and rounded once.
+  Adds slices to a tensor, as UnsortedSegmentSum adds.
 types:
   T: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64,
       complex64, complex128]
-  Index: [int32, int64, int16]
+  Index: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
 inputs:
   tensor:
     type: T[*dims]

@@ -2,7 +2,7 @@ op: TensorScatterMin
 doc: Lowers slices of a tensor to the smallest of their updates. NaN propagates.
 types:
   T: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64]
-  Index: [int32, int64, int16]
+  Index: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
 inputs:
   tensor:
     type: T[*dims]

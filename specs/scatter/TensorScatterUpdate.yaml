@@ -3,7 +3,7 @@ doc: Replaces slices of a tensor. Of several updates to one position, the last w
 types:
   T: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64,
       complex64, complex128, bool]
-  Index: [int32, int64, int16]
+  Index: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
 inputs:
   tensor:
     type: T[*dims]

@@ -1,11 +1,11 @@
 op: UnsortedSegmentMax
 doc: >-
-  Takes the maximum of the slices in each segment. It starts from the dtype's lowest finite value, which an empty
-  segment keeps. NaN propagates.
+  Takes the maximum of the slices in each segment. An empty segment gives the dtype's lowest finite value. NaN
+  propagates.
 types:
   T: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64]
-  Index: [int32, int64, int16]
-  Size: [int32, int64]
+  Index: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
+  Size: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
 inputs:
   data:
     type: T[*dims]
@@ -33,5 +33,7 @@ raises:
 examples:
   - given: {data: [[1.0, 2.0], [3.0, 4.0], [5.0, 6.0], [7.0, 8.0]], segment_ids: [0, 2, 0, -1], num_segments: 3}
     expect: {y: [[5.0, 6.0], [-3.4028234e38, -3.4028234e38], [3.0, 4.0]]}
+  - given: {data: [-.inf, -.inf], segment_ids: [0, 0], num_segments: 1}
+    expect: {y: [-.inf]}
   - given: {data: [1.0, 2.0], segment_ids: [0, 2], num_segments: 2}
     fails: index_out_of_range

@@ -4,8 +4,8 @@ doc: >-
   Cast integers to a float first.
 types:
   T: [float32, float64, float16, bfloat16]
-  Index: [int32, int64, int16]
-  Size: [int32, int64]
+  Index: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
+  Size: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
 inputs:
   data:
     type: T[*dims]

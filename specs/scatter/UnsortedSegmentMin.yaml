@@ -1,11 +1,11 @@
 op: UnsortedSegmentMin
 doc: >-
-  Takes the minimum of the slices in each segment. It starts from the dtype's highest finite value, which an empty
-  segment keeps. NaN propagates.
+  Takes the minimum of the slices in each segment. An empty segment gives the dtype's highest finite value. NaN
+  propagates.
 types:
   T: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64]
-  Index: [int32, int64, int16]
-  Size: [int32, int64]
+  Index: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
+  Size: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
 inputs:
   data:
     type: T[*dims]

@@ -1,11 +1,12 @@
 op: UnsortedSegmentProd
 doc: >-
-  Multiplies the slices in each segment, in input order; an empty segment gives 1. An integer product that
-  overflows at any step is an error, and 16-bit floats are multiplied in float32 and rounded once.
+  Multiplies the slices in each segment, in input order; an empty segment gives 1. An integer product that overflows
+  at any step is an error. Floats are multiplied in at least float32, or in float64 if a segment has over 128 slices,
+  and rounded once.
 types:
   T: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64]
-  Index: [int32, int64, int16]
-  Size: [int32, int64]
+  Index: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
+  Size: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
 inputs:
   data:
     type: T[*dims]

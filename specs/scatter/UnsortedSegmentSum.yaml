@@ -1,12 +1,13 @@
 op: UnsortedSegmentSum
 doc: >-
-  Adds up the slices in each segment, in input order; an empty segment gives 0. An integer total that overflows at
-  any step is an error, and 16-bit floats are added in float32 and rounded once.
+  Adds up the slices in each segment; an empty segment gives 0. Before its last rounding, a float total is within 1e-5
+  (float64: 1e-9) of the sum of its terms' magnitudes. Integers are added in input order, and a total that overflows
+  at any step is an error.
 types:
   T: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64,
       complex64, complex128]
-  Index: [int32, int64, int16]
-  Size: [int32, int64]
+  Index: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
+  Size: [int32, int64, int8, int16, uint8, uint16, uint32, uint64]
 inputs:
   data:
     type: T[*dims]

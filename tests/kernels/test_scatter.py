@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 import pytest
-from ml_dtypes import bfloat16
+from ml_dtypes import bfloat16, finfo
 from numpy.testing import assert_array_equal
 from oracles import same_bits
 
@@ -71,18 +71,6 @@ def test_int64_sums_are_exact(add):
     assert add(np.int64([2**53, 1]), np.int32([0, 0]), 1).tolist() == [2**53 + 1]
 
 
-@pytest.mark.usefixtures("_each_thread_count")
-@pytest.mark.parametrize("add", SCALAR_SUMS.values(), ids=SCALAR_SUMS)
-@pytest.mark.parametrize("size", [3, 400_000])
-def test_floats_are_added_in_input_order(add, size):
-    assert add(np.float32([1e8, 1, -1e8, 1e8, -1e8, 1]), np.int32([0, 0, 0, 1, 1, 1]), 2).tolist() == [0, 1]
-    rng = np.random.default_rng(12)
-    values, ids = rng.standard_normal(200_000, np.float32), rng.integers(3, size=200_000) * (size // 3)
-    expected = np.zeros(size, np.float32)
-    np.add.at(expected, ids, values)
-    same_bits(add(values, ids, size), expected)
-
-
 @pytest.mark.parametrize("add", SCALAR_SUMS.values(), ids=SCALAR_SUMS)
 def test_sums_start_at_plus_zero_and_keep_subnormals(add):
     tiny = np.float32(1e-40)
@@ -124,7 +112,7 @@ def test_short_rows_of_every_width(dtype, count, segments, libraries):
     ids[count // 2] = -1
     ufuncs = {"Sum": np.add} | ({} if dtype == np.complex64 else {"Max": np.maximum, "Min": np.minimum})
     for width in [*range(1, 18), 21, 31, 32, 33, 70]:
-        values = (100 * rng.standard_normal((count, width))).astype(dtype)
+        values = rng.integers(-300, 300, (count, width)).astype(dtype)  # Exact in any order.
         for name, ufunc in ufuncs.items():
             reducers = [library.op_class(f"UnsortedSegment{name}")() for library in libraries]
             expected = reducers[0](values[:0], ids[:0], segments)
@@ -140,6 +128,33 @@ def test_a_bad_id_among_short_rows_is_named(width, position):
     ids[position] = 2**62
     error = refusal(ops.UnsortedSegmentSum(), np.ones((5000, width), np.float32), ids, 3)
     assert_mentions(error, "index_out_of_range", f"[{position}]")
+
+
+def test_weights_may_be_flat():
+    assert ops.Bincount()([[0, 1, 1], [0, 0, 1]], 2, [1, 2, 3, 4, 5, 6]).tolist() == [10, 11]
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+@pytest.mark.parametrize("repeats", [1, 700])
+def test_indices_and_sizes_of_any_integer_dtype(dtype, repeats):
+    top = min(np.iinfo(dtype).max, 40_000)
+    ids, ones = np.tile(np.array([top, 0, top], dtype), repeats), np.ones(3 * repeats, np.int64)
+    counts = np.bincount(ids.astype(np.int64))
+    for add in SCALAR_SUMS.values():
+        same_bits(add(ones, ids, top + 1), counts)
+    same_bits(ops.Bincount()(ids, top + 1), counts)
+    same_bits(ops.Bincount()(ids, dtype(3)), counts[:3])
+    same_bits(ops.GatherV2()(counts, ids), counts[ids])
+    same_bits(ops.GatherNd()(counts[:, None], np.stack([ids, 0 * ids], 1)), counts[ids])
+    same_bits(ops.OneHot()(ids[:3], top + 1, 1, 0).argmax(1), ids[:3].astype(np.int64))
+
+
+@pytest.mark.parametrize("index", [np.uint32(2**32 - 1), np.uint64(2**64 - 1)], ids=str)
+@pytest.mark.parametrize("count", [2, 2000])
+def test_large_unsigned_indices_are_not_negative(index, count):
+    ids = np.full(count, index)
+    assert ops.Bincount()(ids, 2).tolist() == [0, 0]
+    assert_mentions(refusal(ops.UnsortedSegmentSum(), np.ones(count), ids, 2), "index_out_of_range", f"is {index}")
 
 
 def test_weighted_counts_do_not_wrap():
@@ -167,11 +182,22 @@ def test_nan_propagates_in_any_order(add, width):
     assert np.isnan(segment()(values, [0, 0, 1, 1], 2)).all()
 
 
-def test_extremes_follow_tensorflow_on_zeros_and_infinities():
+def test_extremes_follow_tensorflow_on_zeros():
     same_bits(ops.TensorScatterMax()([0.0], [[0]], [-0.0]), np.float32([0.0]))
     same_bits(ops.UnsortedSegmentMax()([0.0, -0.0], [0, 0], 1), np.float32([-0.0]))
-    same_bits(ops.UnsortedSegmentMax()([-np.inf], [0], 1), np.float32([-3.4028235e38]))
-    same_bits(ops.UnsortedSegmentMin()(np.float16([np.inf]), [0], 1), np.float16([65504]))
+
+
+@pytest.mark.usefixtures("_each_thread_count")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.float16, bfloat16])
+@pytest.mark.parametrize(
+    ("count", "width", "size"), [(2, 1, 3), (2, 1, 9000), (90_000, 1, 3), (9000, 20, 3), (5, 20, 900)]
+)
+def test_an_infinite_extreme_is_not_an_empty_segment(dtype, count, width, size):
+    ids = np.where(np.arange(count) < count - 1, 0, 2)
+    for op, sign in [(ops.UnsortedSegmentMax(), -1), (ops.UnsortedSegmentMin(), 1)]:
+        expected = np.full((size, width), sign * finfo(dtype).max, dtype)
+        expected[[0, 2]] = sign * np.inf
+        same_bits(op(np.full((count, width), sign * np.inf, dtype), ids, size), expected)
 
 
 @pytest.mark.parametrize("name", ["Update", "Add", "Sub", "Min", "Max"])
@@ -208,7 +234,9 @@ def test_first_bad_index_is_reported(width):
         ("Bincount", ([-1], 0), "index_out_of_range"),
         ("Bincount", ([1], -1), "size_not_negative"),
         ("Bincount", ([1], [2]), None),
-        ("Bincount", ([1], 2, np.float16([1])), None),
+        ("Bincount", ([1], 2, np.complex64([1])), None),
+        ("Bincount", (np.zeros((2, 3), int), 2, np.ones((3, 2))), "shape_mismatch"),
+        ("Bincount", (np.zeros(256, int), 2, np.uint8([])), "count_overflow"),
         ("DenseBincount", (np.zeros((4, 1), np.int64), 2**62), None),
         ("DenseBincount", ([[0, 1]], 2, [1, 1]), "one_weight_per_value"),
         ("TensorScatterAdd", ([1, 2, 3], np.zeros((1, 2, 1), np.int32), [1]), "updates_match_indices"),

@@ -2,12 +2,13 @@
 
 import math
 import operator
+from dataclasses import dataclass
 from functools import partial
 
 import ml_dtypes
 import numpy as np
 
-from oracles import Rejected, oracle
+from oracles import Rejected, oracle, same_bits
 
 HALVES = [np.float16, ml_dtypes.bfloat16]
 FLOATS = [np.float32, np.float32, np.float64, *HALVES]
@@ -16,6 +17,44 @@ REALS = 2 * FLOATS + INTEGERS
 NUMBERS = [*REALS, np.complex64, np.complex128]
 EVERYTHING = [*NUMBERS, np.bool_]
 EXACT = {np.add: operator.add, np.subtract: operator.sub, np.multiply: operator.mul}
+GROUP = 128  # A call with no more updates than this combines them in input order, in at least float32.
+
+
+@dataclass
+class Bounded:
+    """Float totals whose order graphop chooses: they must round from within `slack` of the `exact` ones."""
+
+    exact: np.ndarray
+    slack: np.ndarray
+    dtype: np.dtype
+
+
+def bounded(compute, terms):
+    """`compute` takes a function to apply to each float input. It runs on them in float64, and on their magnitudes."""
+    wide = np.complex128 if terms.dtype.kind == "c" else np.float64
+    exact = compute(lambda floats: floats.astype(wide))
+    magnitudes = compute(lambda floats: np.abs(np.nan_to_num(floats.astype(wide), posinf=0, neginf=0)).astype(wide))
+    is_double = terms.dtype in (np.float64, np.complex128)
+    return Bounded(exact, np.abs(magnitudes) * (1e-9 if is_double else 1e-5), terms.dtype)
+
+
+def has_free_order(terms, count):
+    return count > GROUP and terms.dtype in [*FLOATS, np.complex64, np.complex128]
+
+
+def within_bounds(found, expected):
+    if not isinstance(expected, Bounded):
+        return same_bits(found, expected)
+    assert (found.dtype, found.shape) == (expected.dtype, expected.exact.shape)
+    for part in [np.real, np.imag] if found.dtype.kind == "c" else [np.asarray]:
+        exact, dtype = part(expected.exact), part(found).dtype
+        slack = np.where(np.isfinite(exact), expected.slack, 0)
+        with np.errstate(all="ignore"):
+            low, high = ((exact + sign * slack).astype(dtype) for sign in (-1, 1))
+            assert np.where(np.isnan(exact), np.isnan(part(found)), (low <= part(found)) & (part(found) <= high)).all()
+
+
+total_oracle = partial(oracle, compare=within_bounds, tensorflow=within_bounds)
 
 
 def pick(rng, choices):
@@ -55,9 +94,9 @@ def random_rows(rng, shape, limit):
 
 
 def as_indices(rng, indices):
-    fits_int16 = np.abs(indices).max(initial=0) < 2**15
-    dtype = np.int16 if fits_int16 and rng.random() < 0.1 else pick(rng, [np.int32, np.int64])
-    return np.array(indices, dtype, order="C")
+    low, high = indices.min(initial=0), indices.max(initial=0)
+    fitting = [dtype for dtype in INTEGERS if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max]
+    return np.array(indices, pick(rng, fitting if rng.random() < 0.25 else [np.int32, np.int64]), order="C")
 
 
 def spoiled(rng, indices, bad_values):
@@ -150,7 +189,7 @@ def flat_rows(indices, shape):
     """The row that each vector of coordinates names, or -1."""
     limits = np.array(shape[: indices.shape[-1]], np.int64)
     strides = np.array([math.prod(limits[axis + 1 :]) for axis in range(len(limits))], np.int64)
-    return np.where(((indices >= 0) & (indices < limits)).all(-1), (indices * strides).sum(-1), -1)
+    return np.where(((indices >= 0) & (indices < limits)).all(-1), (indices.astype(np.int64) * strides).sum(-1), -1)
 
 
 def bincount_call(rng, size, is_dense=False):
@@ -159,13 +198,20 @@ def bincount_call(rng, size, is_dense=False):
     bins = min(bins, 2**22 // max(math.prod(shape[:-1]), 1)) * int(rng.random() > 0.02)
     values = random_rows(rng, shape, bins * pick(rng, [1, 1, 1.5]))
     dtype = pick(rng, [np.float32, np.float64, np.int32, np.int64])
-    weights = pick(rng, [None, np.zeros(0, dtype), random_updates(rng, values, (), dtype, np.add)])
+    weights = random_updates(rng, values, (), pick(rng, [dtype, dtype, pick(rng, REALS)]), np.add)
+    weights = pick(rng, [None, np.zeros(0, dtype), weights, weights])
     attrs = {"binary_output": bool(rng.random() < 0.25)} if is_dense else {}
-    return [values.astype(pick(rng, [np.int32, np.int64])), random_count(rng, bins), weights], attrs
+    return [as_indices(rng, values), random_count(rng, bins), weights], attrs
 
 
-@oracle("DenseBincount", partial(bincount_call, is_dense=True))
+@total_oracle("DenseBincount", partial(bincount_call, is_dense=True))
 def dense_bincount(input, size, weights=None, binary_output=False):
+    if weights is not None and has_free_order(weights, weights.size) and not binary_output:
+        return bounded(lambda convert: bincount_in_order(input, size, convert(weights), False), weights)
+    return bincount_in_order(input, size, weights, binary_output)
+
+
+def bincount_in_order(input, size, weights, binary_output):
     dtype = np.int64 if weights is None else weights.dtype
     values = np.atleast_2d(input).astype(np.int64)
     rows = np.where((values >= 0) & (values < size), values + int(size) * np.arange(len(values))[:, None], -1)
@@ -175,7 +221,7 @@ def dense_bincount(input, size, weights=None, binary_output=False):
     return rounded(totals > 0 if binary_output else totals, dtype, (*input.shape[:-1], int(size)))
 
 
-@oracle("Bincount", bincount_call)
+@total_oracle("Bincount", bincount_call)
 def bincount(arr, size, weights=None):
     return dense_bincount(arr.ravel(), size, weights)
 
@@ -190,7 +236,8 @@ def sparse_to_dense_call(rng, size):
     values = random_values(rng, pick(rng, [(), indices.shape[:1], indices.shape[:1]]), dtype)
     default = pick(rng, [None, np.zeros((), dtype), random_values(rng, (), dtype)])
     index_type = pick(rng, [np.int32, np.int64])
-    return [indices.astype(index_type), np.array(shape, index_type), values, default], {"validate_indices": validates}
+    indices = indices.astype(index_type) if rng.random() < 0.8 else as_indices(rng, indices)
+    return [indices, np.array(shape, index_type), values, default], {"validate_indices": validates}
 
 
 @oracle("SparseToDense", sparse_to_dense_call)
@@ -217,6 +264,16 @@ def tensor_scatter_call(rng, size, ufunc, dtypes):
 
 
 def tensor_scatter(ufunc, tensor, indices, updates, bad_indices_policy=""):
+    if ufunc in (np.add, np.subtract) and has_free_order(updates, math.prod(indices.shape[:-1])):
+        updates = -updates if ufunc is np.subtract else updates
+        return bounded(
+            lambda convert: scatter_in_order(np.add, convert(tensor), indices, convert(updates), bad_indices_policy),
+            updates,
+        )
+    return scatter_in_order(ufunc, tensor, indices, updates, bad_indices_policy)
+
+
+def scatter_in_order(ufunc, tensor, indices, updates, bad_indices_policy):
     rows = flat_rows(indices, tensor.shape)
     is_bad = (rows < 0) & (bad_indices_policy != "IGNORE")
     totals = scattered(ufunc, as_table(tensor, indices.shape[-1]), rows, updates, is_bad)
@@ -231,15 +288,15 @@ for name, ufunc, dtypes in [
     ("Max", np.maximum, REALS),
 ]:
     call = partial(tensor_scatter_call, ufunc=ufunc, dtypes=dtypes)
-    oracle(f"TensorScatter{name}", call)(partial(tensor_scatter, ufunc))
+    total_oracle(f"TensorScatter{name}", call)(partial(tensor_scatter, ufunc))
 
 
 def scatter_nd_call(rng, size):
     (tensor, indices, updates), attrs = tensor_scatter_call(rng, size, np.add, EVERYTHING)
-    return [indices, updates, np.array(tensor.shape, np.promote_types(indices.dtype, np.int32))], attrs
+    return [indices, updates, np.array(tensor.shape, np.int64 if indices.itemsize == 8 else np.int32)], attrs
 
 
-@oracle("ScatterNd", scatter_nd_call)
+@total_oracle("ScatterNd", scatter_nd_call)
 def scatter_nd(indices, updates, shape, bad_indices_policy=""):
     return tensor_scatter(np.add, np.zeros(shape, updates.dtype), indices, updates, bad_indices_policy)
 
@@ -252,18 +309,28 @@ def segment_call(rng, size, ufunc, dtypes):
     return [data, as_indices(rng, ids), random_count(rng, segments)], {}
 
 
-def segment_totals(ufunc, data, segment_ids, num_segments):
-    first = ufunc.identity
+def segments_in_order(ufunc, data, segment_ids, num_segments, averages):
+    is_integer = np.issubdtype(data.dtype, np.integer)
+    first = empty = ufunc.identity
     if first is None:
-        info = np.iinfo(data.dtype) if np.issubdtype(data.dtype, np.integer) else ml_dtypes.finfo(data.dtype)
-        first = info.min if ufunc is np.maximum else info.max
-    start = np.full((int(num_segments), math.prod(data.shape[segment_ids.ndim :])), first, data.dtype)
-    return scattered(ufunc, start, segment_ids, data, segment_ids >= num_segments, tie="last")
+        info = np.iinfo(data.dtype) if is_integer else ml_dtypes.finfo(data.dtype)
+        empty = info.min if ufunc is np.maximum else info.max
+        first = empty if is_integer else np.copysign(np.inf, float(empty))
+    ids = segment_ids.astype(np.int64)
+    start = np.full((int(num_segments), math.prod(data.shape[ids.ndim :])), first, data.dtype)
+    totals = scattered(ufunc, start, ids, data, ids >= num_segments, tie="last")
+    counts = np.bincount(ids[ids >= 0], minlength=len(totals))
+    totals[counts == 0] = empty
+    if averages:
+        totals /= counts.clip(min=1).astype(totals.dtype)[:, None]
+    return rounded(totals, data.dtype, (len(totals), *data.shape[ids.ndim :]))
 
 
-def segment_reduce(ufunc, data, segment_ids, num_segments):
-    totals = segment_totals(ufunc, data, segment_ids, num_segments)
-    return rounded(totals, data.dtype, (len(totals), *data.shape[segment_ids.ndim :]))
+def segment_reduce(ufunc, data, segment_ids, num_segments, averages=False):
+    reduce = partial(segments_in_order, ufunc, segment_ids=segment_ids, num_segments=num_segments, averages=averages)
+    if ufunc in EXACT and has_free_order(data, segment_ids.size):
+        return bounded(lambda convert: reduce(convert(data)), data)
+    return reduce(data)
 
 
 for name, ufunc, dtypes in [
@@ -271,16 +338,10 @@ for name, ufunc, dtypes in [
     ("Prod", np.multiply, REALS),
     ("Min", np.minimum, REALS),
     ("Max", np.maximum, REALS),
+    ("Mean", np.add, FLOATS),
 ]:
     call = partial(segment_call, ufunc=ufunc, dtypes=dtypes)
-    oracle(f"UnsortedSegment{name}", call)(partial(segment_reduce, ufunc))
-
-
-@oracle("UnsortedSegmentMean", partial(segment_call, ufunc=np.add, dtypes=FLOATS))
-def segment_mean(data, segment_ids, num_segments):
-    sums = segment_totals(np.add, data, segment_ids, num_segments)
-    counts = np.bincount(segment_ids[segment_ids >= 0], minlength=len(sums)).clip(min=1).astype(sums.dtype)
-    return rounded(sums / counts[:, None], data.dtype, (len(sums), *data.shape[segment_ids.ndim :]))
+    total_oracle(f"UnsortedSegment{name}", call)(partial(segment_reduce, ufunc, averages=name == "Mean"))
 
 
 def gather_call(rng, size):
@@ -329,7 +390,7 @@ def gather_nd(params, indices, bad_indices_policy=""):
 
 def one_hot_call(rng, size):
     depth, *shape = random_shape(rng, size, rng.integers(1, 5))
-    indices = rng.integers(-1, depth + 1, shape).astype(pick(rng, [np.int32, np.int64, np.int16, np.int8, np.uint8]))
+    indices = rng.integers(-1, depth + 1, shape).astype(pick(rng, [np.int32, np.int64, *INTEGERS]))
     dtype = pick(rng, EVERYTHING)
     on, off = random_values(rng, (), dtype), pick(rng, [np.zeros((), dtype), random_values(rng, (), dtype)])
     return [indices, random_count(rng, depth), on, off], {"axis": int(rng.integers(-1, len(shape) + 1))}

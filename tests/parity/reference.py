@@ -6,11 +6,13 @@ inputs by `within_common_ground`, or stated as adapters, so that the rest of eac
 """
 
 import inspect
+import math
 
 import ml_dtypes
 import numpy as np
 import tensorflow as tf
 from oracles.math import rounded_to_odd
+from oracles.scatter import bounded, has_free_order
 from tensorflow.python.framework import op_def_registry
 
 import graphop
@@ -111,13 +113,33 @@ def within_common_ground(op, value):
     differs = (value != 0) & (np.abs(value) < ml_dtypes.finfo(value.dtype).smallest_normal)
     if op in NAN_RANKS_DIFFERENTLY:
         differs |= np.isnan(value)
+    if op in ("UnsortedSegmentMin", "UnsortedSegmentMax"):
+        differs |= value == (np.inf if op.endswith("Min") else -np.inf)
     return np.where(differs, value.dtype.type(0), value)
 
 
-@adapter("ScatterNd", "TensorScatterAdd", "TensorScatterSub", "UnsortedSegmentSum", "UnsortedSegmentProd")
 @adapter("MatMul", "BatchMatMulV2")
 def halves_add_in_float32(op, *inputs, **attrs):
     return widened(op, inputs, attrs, HALVES, np.float32)
+
+
+@adapter("ScatterNd", "TensorScatterAdd", "TensorScatterSub", "UnsortedSegmentSum", "UnsortedSegmentProd")
+def scattered_totals(op, *inputs, **attrs):
+    """TensorFlow's bits for a few updates, and beyond them a bound around its float64 totals."""
+    names = list(SPECS[op].inputs)
+    port = next(names.index(name) for name in ("updates", "data", "weights") if name in names)
+    indices = inputs[0 if op in ("ScatterNd", "Bincount", "DenseBincount") else 1]
+    count = math.prod(indices.shape[:-1]) if "Scatter" in op else min(indices.size, inputs[port].size)
+    if not has_free_order(inputs[port], count) or attrs.get("binary_output"):
+        return widened(op, inputs, attrs, HALVES, np.float32)
+
+    def compute(convert):
+        wide = [convert(value) if value.dtype == inputs[port].dtype else value for value in inputs]
+        if op == "TensorScatterSub":
+            wide[port] = -convert(-inputs[port])  # So that magnitudes add up.
+        return raw_op(op, *wide, **attrs)[0]
+
+    return [bounded(compute, inputs[port])]
 
 
 @adapter("Sum", "Mean", "Prod", "Cumsum", "Cumprod")
@@ -185,7 +207,7 @@ def reduction(op, x, axis=None, **attrs):
 @adapter("Bincount", "DenseBincount")
 def bincount(op, values, size, weights=None, **attrs):
     weights = np.zeros(0, np.int64) if weights is None else weights
-    return widened(op, [values, size, weights], attrs, HALVES, np.float32)
+    return scattered_totals(op, values, size, weights, **attrs)
 
 
 @adapter("StatelessMultinomial")

@@ -1,37 +1,69 @@
 # The ops that combine updates into rows of their output: counts, scatters and segment reductions.
+#
+# From the top: totals.pxd plans a reduction, shards.pxd and sharing.pxd divide it among the threads, sweep.pxd is one
+# thread's work, and combine.pxd has the inner loops.
 
+from libc.float cimport DBL_MAX, FLT_MAX
 from libc.stdint cimport int64_t
+from libc.string cimport memcmp
 
+from abi.kernel cimport (
+    BOOL, FLOAT16, FLOAT32, FLOAT64, MAX_ITEMSIZE, TILE, Call, Dtype, Tensor, attr, fail, kernel, materialize,
+    parallel_for,
+)
+from kernels.scatter.combine cimport (
+    ADD, ASSIGN, FIRST_MAX, FIRST_MIN, LAST_MAX, LAST_MIN, MULTIPLY, SUBTRACT, Operation
+)
+from kernels.scatter.counts cimport count_indices
+from kernels.scatter.job cimport Scatter, describe
+from kernels.scatter.sharing cimport scatter
+from kernels.scatter.sparse cimport densify, densify_grain
+from kernels.scatter.totals cimport Reduction, reduce
 from numerics.filling cimport fill_items
-from numerics.indices cimport SKIP_NEGATIVE, SKIP_TOO_LARGE, coordinates, plain_indices
-from abi.kernel cimport BOOL, MAX_ITEMSIZE, TILE, Call, Tensor, attr, kernel, materialize, parallel_for
+from numerics.halves cimport widen_bfloat16
+from numerics.indices cimport SKIP_NEGATIVE, SKIP_TOO_LARGE, Indices, coordinates, plain_indices
+from numerics.widening cimport is_float
 
-include "combine.pxi"
-include "repeats.pxi"
-include "sweep.pxi"
-include "direct.pxi"
-include "sharing.pxi"
-include "totals.pxi"
-include "counts.pxi"
-include "means.pxi"
-include "sparse.pxi"
+cdef enum:
+    MEAN = -1  # A kernel's variant is this or an Operation.
+
+
+cdef inline int variant(const Call* call) noexcept nogil:
+    return <int><size_t>call.variant
+
+
+cdef inline void describe_reduction(
+    Reduction* reduction, Indices indices, int first_row_axis, Operation operation, int port
+) noexcept nogil:
+    reduction.job.indices = indices
+    reduction.out = indices.call.outputs[0]
+    reduction.averages = reduction.replaces_empty = False
+    describe(&reduction.job, reduction.out, first_row_axis, operation, indices.call.inputs[port])
+
+
+cdef inline bint pairs_up(const Tensor* values, const Tensor* weights) noexcept nogil:
+    if weights.rank == values.rank:
+        return memcmp(weights.shape, values.shape, values.rank * sizeof(int64_t)) == 0
+    return weights.rank == 1
 
 
 cdef void bincount(Call* call) noexcept nogil:
     cdef const Tensor* out = call.outputs[0]
     cdef Tensor* weights = call.inputs[2]
-    cdef Scatter job
-    job.indices = plain_indices(call, 0, out.shape + out.rank - 1, SKIP_TOO_LARGE)
+    cdef Indices indices = plain_indices(call, 0, out.shape + out.rank - 1, SKIP_TOO_LARGE)
+    cdef Reduction reduction
     if out.rank == 2:
-        job.indices.per_batch = call.inputs[0].shape[1]
+        indices.per_batch = call.inputs[0].shape[1]
     if attr(call, "binary_output", False):
         if weights == NULL or materialize(call, weights):
-            count_indices(job.indices, out, is_binary=True)
+            count_indices(indices, out, is_binary=True)
     elif weights == NULL or weights.size == 0:
-        count_indices(job.indices, out, is_binary=False)
+        count_indices(indices, out, is_binary=False)
+    elif pairs_up(call.inputs[0], weights):
+        describe_reduction(&reduction, indices, out.rank, ADD, 2)
+        reduce(&reduction)
     else:
-        describe(&job, out, out.rank, ADD, 2)
-        reduce_from_identity(&job)
+        fail(call, "shape_mismatch", 2, 0, 0)
 
 
 cdef void sparse_to_dense(Call* call) noexcept nogil:
@@ -39,7 +71,7 @@ cdef void sparse_to_dense(Call* call) noexcept nogil:
     cdef int64_t[TILE * MAX_ITEMSIZE >> 3] values
     cdef Scatter job
     job.indices = coordinates(call, 0, out.shape) if call.inputs[0].rank == 2 else plain_indices(call, 0, out.shape, 0)
-    describe(&job, out, out.rank, ASSIGN, 2)
+    describe(&job, out, out.rank, ASSIGN, call.inputs[2])
     if call.inputs[3] != NULL:
         job.initial = call.inputs[3].data
     if call.inputs[2].rank == 0:
@@ -53,73 +85,44 @@ cdef void sparse_to_dense(Call* call) noexcept nogil:
 
 
 cdef void scatter_nd(Call* call) noexcept nogil:
+    cdef Indices indices = coordinates(call, 0, call.outputs[0].shape)
+    cdef Reduction reduction
+    describe_reduction(&reduction, indices, indices.depth, FIRST_MAX if call.outputs[0].dtype == BOOL else ADD, 1)
+    reduce(&reduction)
+
+
+cdef void tensor_scatter(Call* call) noexcept nogil:
+    cdef Indices indices = coordinates(call, 1, call.outputs[0].shape)
+    cdef Reduction reduction
+    describe_reduction(&reduction, indices, indices.depth, <Operation>variant(call), 2)
+    reduction.job.base = call.inputs[0]
+    reduce(&reduction)
+
+
+cdef inline double highest_finite(Dtype dtype) noexcept nogil:
+    if dtype == FLOAT64 or dtype == FLOAT32:
+        return DBL_MAX if dtype == FLOAT64 else FLT_MAX
+    return 65504 if dtype == FLOAT16 else widen_bfloat16(0x7F7F)
+
+
+cdef void unsorted_segments(Call* call) noexcept nogil:
     cdef const Tensor* out = call.outputs[0]
-    cdef Scatter job
-    job.indices = coordinates(call, 0, out.shape)
-    describe(&job, out, job.indices.depth, FIRST_MAX if out.dtype == BOOL else ADD, 1)
-    if reduce_from_identity(&job):
-        round_totals(&job)
+    cdef Operation operation = ADD if variant(call) == MEAN else <Operation>variant(call)
+    cdef Reduction reduction
+    describe_reduction(&reduction, plain_indices(call, 1, out.shape, SKIP_NEGATIVE), 1, operation, 0)
+    reduction.averages = variant(call) == MEAN
+    if is_float(out.dtype) and (operation == LAST_MIN or operation == LAST_MAX):
+        reduction.replaces_empty = True
+        reduction.empty = highest_finite(out.dtype) if operation == LAST_MIN else -highest_finite(out.dtype)
+    reduce(&reduction)
 
 
-cdef void tensor_scatter(Call* call, Operation operation) noexcept nogil:
-    cdef const Tensor* out = call.outputs[0]
-    cdef Scatter job
-    job.indices = coordinates(call, 1, out.shape)
-    describe(&job, out, job.indices.depth, operation, 2)
-    if job.widens:
-        scatter_into_halves(&job, call.inputs[0])
-    else:
-        job.initial = NULL if out.data == call.inputs[0].data else call.inputs[0].data
-        job.copies_initial = True
-        scatter(&job)
+cdef object tensor_scatter_kernel(Operation operation):
+    return kernel(tensor_scatter, ("updates",), "tensor", <const void*><size_t>operation)
 
 
-cdef void segment_reduce(Call* call, Operation operation, bint averages) noexcept nogil:
-    cdef Scatter job
-    job.indices = plain_indices(call, 1, call.outputs[0].shape, SKIP_NEGATIVE)
-    describe(&job, call.outputs[0], 1, operation, 0)
-    if reduce_from_identity(&job) and (not averages or divide_by_counts(&job)):
-        round_totals(&job)
-
-
-cdef void tensor_scatter_update(Call* call) noexcept nogil:
-    tensor_scatter(call, ASSIGN)
-
-
-cdef void tensor_scatter_add(Call* call) noexcept nogil:
-    tensor_scatter(call, ADD)
-
-
-cdef void tensor_scatter_sub(Call* call) noexcept nogil:
-    tensor_scatter(call, SUBTRACT)
-
-
-cdef void tensor_scatter_min(Call* call) noexcept nogil:
-    tensor_scatter(call, FIRST_MIN)
-
-
-cdef void tensor_scatter_max(Call* call) noexcept nogil:
-    tensor_scatter(call, FIRST_MAX)
-
-
-cdef void segment_sum(Call* call) noexcept nogil:
-    segment_reduce(call, ADD, averages=False)
-
-
-cdef void segment_prod(Call* call) noexcept nogil:
-    segment_reduce(call, MULTIPLY, averages=False)
-
-
-cdef void segment_min(Call* call) noexcept nogil:
-    segment_reduce(call, LAST_MIN, averages=False)
-
-
-cdef void segment_max(Call* call) noexcept nogil:
-    segment_reduce(call, LAST_MAX, averages=False)
-
-
-cdef void segment_mean(Call* call) noexcept nogil:
-    segment_reduce(call, ADD, averages=True)
+cdef object unsorted_kernel(int operation):
+    return kernel(unsorted_segments, ("data", "segment_ids"), None, <const void*><size_t>operation)
 
 
 KERNELS = {
@@ -127,14 +130,14 @@ KERNELS = {
     "DenseBincount": kernel(bincount, ("input", "weights")),
     "SparseToDense": kernel(sparse_to_dense),
     "ScatterNd": kernel(scatter_nd, ("updates",)),
-    "TensorScatterUpdate": kernel(tensor_scatter_update, ("updates",), overwrites="tensor"),
-    "TensorScatterAdd": kernel(tensor_scatter_add, ("updates",), overwrites="tensor"),
-    "TensorScatterSub": kernel(tensor_scatter_sub, ("updates",), overwrites="tensor"),
-    "TensorScatterMin": kernel(tensor_scatter_min, ("updates",), overwrites="tensor"),
-    "TensorScatterMax": kernel(tensor_scatter_max, ("updates",), overwrites="tensor"),
-    "UnsortedSegmentSum": kernel(segment_sum, ("data", "segment_ids")),
-    "UnsortedSegmentProd": kernel(segment_prod, ("data", "segment_ids")),
-    "UnsortedSegmentMin": kernel(segment_min, ("data", "segment_ids")),
-    "UnsortedSegmentMax": kernel(segment_max, ("data", "segment_ids")),
-    "UnsortedSegmentMean": kernel(segment_mean, ("data", "segment_ids")),
+    "TensorScatterUpdate": tensor_scatter_kernel(ASSIGN),
+    "TensorScatterAdd": tensor_scatter_kernel(ADD),
+    "TensorScatterSub": tensor_scatter_kernel(SUBTRACT),
+    "TensorScatterMin": tensor_scatter_kernel(FIRST_MIN),
+    "TensorScatterMax": tensor_scatter_kernel(FIRST_MAX),
+    "UnsortedSegmentSum": unsorted_kernel(ADD),
+    "UnsortedSegmentProd": unsorted_kernel(MULTIPLY),
+    "UnsortedSegmentMin": unsorted_kernel(LAST_MIN),
+    "UnsortedSegmentMax": unsorted_kernel(LAST_MAX),
+    "UnsortedSegmentMean": unsorted_kernel(MEAN),
 }

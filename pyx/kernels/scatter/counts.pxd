@@ -1,11 +1,15 @@
 # Unweighted counts. Their order is free, so each thread counts a part of the input into a table of its own.
 
 from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
+from abi.kernel cimport FLOAT32, FLOAT64, INT32, INT64, TILE, UINT32, Call, Tensor, fail_with, parallel_for, scratch
+from kernels.scatter.combine cimport COUNT, MARK
+from kernels.scatter.job cimport Scatter, describe, zeros
+from kernels.scatter.sharing cimport scatter
 from numerics.filling cimport fill_all
 from numerics.indices cimport CACHE_LINE, Indices, prefetch, read_rows
-from abi.kernel cimport FLOAT32, FLOAT64, INT64, TILE, Call, Tensor, fail_with, parallel_for, read, scratch
+from numerics.widening cimport is_float, is_signed, read_as, write_as
 
 cdef enum:
     COUNT_GRAIN = 1 << 15
@@ -55,33 +59,49 @@ cdef inline bint tally(const Counting* job, const Slot* values, int64_t count, u
     return seen >= sign
 
 
-cdef void tally_task(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
+cdef inline void tally_task(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     cdef const Counting* job = <Counting*>context
     cdef Call* call = job.indices.call
-    cdef const Tensor* source = call.inputs[job.indices.port]
+    cdef const Tensor* source = job.indices.tensor
     cdef int64_t[TILE] tile
-    cdef const char* values
+    cdef const void* values
     cdef uint32_t* table
     cdef int64_t count, first = job.batch * job.indices.per_batch
     cdef bint has_negative
     while start < stop:
         count = min(stop - start, <int64_t>TILE)
-        values = read(source, first + start, count, <char*>tile)
         table = job.tables + ((start >> TABLE_SPAN_BITS) * call.workers + worker) * job.table_size
-        if source.itemsize == 4:
+        if source.itemsize <= 4 and source.dtype != UINT32:
+            values = read_as(source, first + start, count, <int32_t*>tile)
             has_negative = tally(job, <const uint32_t*>values, count, table)
         else:
+            values = read_as(source, first + start, count, <int64_t*>tile)
             has_negative = tally(job, <const uint64_t*>values, count, table)
         if has_negative:
             read_rows(&job.indices, first + start, count, tile)  # Reports it.
         start += count
 
 
-cdef void merge_task(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
+cdef inline void write_counts(const Counting* job, int64_t start, int64_t count, const int64_t* counts) noexcept nogil:
+    cdef double[TILE] floats
+    cdef int64_t i, largest = 0
+    if is_float(job.out.dtype):
+        for i in range(count):
+            floats[i] = counts[i]
+        write_as(job.out, start, count, &floats[0])
+        return
+    write_as(job.out, start, count, counts)
+    if job.out.itemsize < 8:
+        for i in range(count):
+            largest = max(largest, counts[i])
+        if largest >> (8 * job.out.itemsize - is_signed(job.out.dtype)):
+            fail_with(job.indices.call, "count_overflow", 0, job.indices.count + start, 0, largest)
+
+
+cdef inline void merge_task(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     cdef const Counting* job = <Counting*>context
     cdef uint64_t[TILE] totals
     cdef const uint32_t* slots
-    cdef char* out = job.out.data + job.batch * job.size * job.out.itemsize
     cdef uint64_t most = job.most
     cdef int64_t i, table, copy, count
     while start < stop:
@@ -98,23 +118,11 @@ cdef void merge_task(void* context, int64_t start, int64_t stop, int worker) noe
                         totals[i] += slots[(i << COPY_BITS) + copy]
         for i in range(count):
             totals[i] = min(totals[i], most)
-        if job.out.dtype == INT64:
-            memcpy(<int64_t*>out + start, totals, count * sizeof(int64_t))
-        elif job.out.dtype == FLOAT64:
-            for i in range(count):
-                (<double*>out)[start + i] = <int64_t>totals[i]
-        elif job.out.dtype == FLOAT32:
-            for i in range(count):
-                (<float*>out)[start + i] = <int64_t>totals[i]
-        else:
-            for i in range(count):
-                (<int32_t*>out)[start + i] = totals[i]
-                if totals[i] > INT32_MAX:
-                    fail_with(job.indices.call, "count_overflow", 0, job.indices.count, 0, totals[i])
+        write_counts(job, job.batch * job.size + start, count, <const int64_t*>totals)
         start += count
 
 
-cdef void count_batches(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
+cdef inline void count_batches(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     cdef Counting job = (<Counting*>context)[0]
     cdef int64_t batch
     job.tables += worker * job.table_size
@@ -126,7 +134,7 @@ cdef void count_batches(void* context, int64_t start, int64_t stop, int worker) 
         merge_task(&job, 0, job.size, 0)
 
 
-cdef bint is_skewed(const Indices* indices) noexcept nogil:
+cdef inline bint is_skewed(const Indices* indices) noexcept nogil:
     """Whether a sample of the values often repeats a neighbour."""
     cdef int64_t[SKEW_SAMPLE] rows
     cdef int64_t i, repeats = 0, count = min(indices.count // 2, <int64_t>SKEW_SAMPLE)
@@ -136,7 +144,7 @@ cdef bint is_skewed(const Indices* indices) noexcept nogil:
     return repeats > SKEW_SAMPLE // 32
 
 
-cdef bint count_in_tables(Indices indices, const Tensor* out, bint is_binary) noexcept nogil:
+cdef inline bint count_in_tables(Indices indices, const Tensor* out, bint is_binary) noexcept nogil:
     cdef Call* call = indices.call
     cdef int64_t batch, size = indices.limits[0], per_batch = indices.per_batch
     cdef bint is_by_batch = per_batch < indices.count and per_batch <= MOST_UNSHARED_VALUES
@@ -158,28 +166,28 @@ cdef bint count_in_tables(Indices indices, const Tensor* out, bint is_binary) no
         return True
     for batch in range(indices.count // per_batch):
         job.batch = batch
-        fill_all(call, <char*>job.tables, job.table_count * job.table_size, ZERO, sizeof(uint32_t))
+        fill_all(call, <char*>job.tables, job.table_count * job.table_size, zeros(), sizeof(uint32_t))
         parallel_for(call, tally_task, &job, per_batch, COUNT_GRAIN)
         parallel_for(call, merge_task, &job, size, max(COUNT_GRAIN >> job.copy_bits, TILE))
     return True
 
 
-cdef bint suits_tables(const Indices* indices) noexcept nogil:
-    """Tables pay off when the values outnumber the bins. Beyond 2**24, a float32 output could not count them."""
+cdef inline bint suits_tables(const Indices* indices, const Tensor* out) noexcept nogil:
+    """Tables pay off when the values outnumber the bins. They are needed where the output could not hold a count."""
     cdef int64_t per_batch = indices.per_batch
-    if indices.count < FEWEST_VALUES or indices.call.inputs[indices.port].itemsize < 4:
-        return False
-    return per_batch > 1 << 24 or per_batch >= FEWEST_PER_BATCH and per_batch // 2 >= indices.limits[0]
+    if per_batch > 1 << 24 or out.dtype not in (INT32, INT64, FLOAT32, FLOAT64):
+        return indices.count > 0
+    return indices.count >= FEWEST_VALUES and per_batch >= FEWEST_PER_BATCH and per_batch // 2 >= indices.limits[0]
 
 
-cdef bint count_indices(Indices indices, const Tensor* out, bint is_binary) noexcept nogil:
+cdef inline bint count_indices(Indices indices, const Tensor* out, bint is_binary) noexcept nogil:
     """Returns False if memory ran out."""
-    if suits_tables(&indices):
+    if suits_tables(&indices, out):
         return count_in_tables(indices, out, is_binary)
     cdef Scatter job
     job.indices = indices
-    describe(&job, out, out.rank, MARK if is_binary else COUNT, indices.port)
-    job.values = <const char*>ZERO
+    describe(&job, out, out.rank, MARK if is_binary else COUNT, indices.tensor)
+    job.values = zeros()
     job.is_repeated = True
     scatter(&job)
     return True

@@ -9,18 +9,18 @@ from numerics.halves cimport bits_of, float_from
 from numerics.indices cimport (
     CACHE_LINE, ROWS_AHEAD, UNROLL, Upcoming, prefetch, prefetch_all, prefetch_item, prefetch_row
 )
-from abi.kernel cimport FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT16, UINT32, UINT64, VECTOR_BYTES, Dtype
+from abi.kernel cimport FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT16, UINT32, UINT64, VECTOR_BYTES, Dtype
 
 # A function that returns `flattened` has all its calls inlined, so each constant argument gets a loop of its own.
 cdef extern from *:
     """
-    #define flattened __attribute__((flatten, noinline)) void
+    #define flattened __attribute__((flatten)) void
     """
     ctypedef void flattened
     bint multiplication_overflows "__builtin_mul_overflow"(...) noexcept nogil
 
 cdef enum:
-    NO_OVERFLOW = -1
+    GROUP = 128  # The most terms that a total with a count of its terms may take; long_rows.pxd says why.
     WIDE_ROW = 4 * CACHE_LINE  # `prefetch_row` asks for this much.
     BYTES_AHEAD = 8192  # Far enough to hide the wait for memory, and near enough to stay in the L1 cache.
 
@@ -40,17 +40,19 @@ cdef enum Operation:
 
 cdef struct Updates:
     char* totals
+    uint8_t* terms  # If not NULL, counts the terms in each row of a float sum.
     const char* values
     const int64_t* rows  # This list and the next have ROWS_AHEAD spare entries.
-    const int64_t* picks
+    const int64_t* picks  # NULL stands for 0, 1, 2 and so on,
+    const int64_t* positions  # here too.
     const char* scales  # scales[positions[k]] goes with values[picks[k]].
-    const int64_t* positions
+    int64_t next  # The k to start from. `combine` leaves it at `count`, an integer overflow or a full group.
     int64_t count
     int64_t stride  # Cells from one row to the next, in the totals and the values alike.
     int64_t width  # Cells to combine in each row.
     bint is_large  # The totals do not fit the L2 cache.
-    Upcoming upcoming
-    int64_t overflow  # Becomes the first k at which an integer does not fit.
+    Upcoming upcoming_indices
+    Upcoming upcoming_values
 
 ctypedef fused Unsigned:
     uint8_t
@@ -70,7 +72,23 @@ ctypedef fused Cell:
     float
     double
 
-cdef int64_t[TILE + ROWS_AHEAD] IN_ORDER = list(range(TILE + ROWS_AHEAD))
+
+cdef inline int64_t picked(const int64_t* picks, int64_t k) noexcept nogil:
+    return k if picks == NULL else picks[k]
+
+
+cdef inline bint is_sum(Operation operation) noexcept nogil:
+    return operation == ADD or operation == ADD_SCALED or operation == SUBTRACT
+
+
+cdef inline bint count_term(uint8_t* terms, int64_t row) noexcept nogil:
+    """False if the row's group is full."""
+    if terms == NULL:
+        return True
+    if terms[row] == GROUP:
+        return False
+    terms[row] += 1
+    return True
 
 
 cdef inline Cell extreme(Cell kept, Cell other, bint is_max, bint in_chunk) noexcept nogil:
@@ -130,34 +148,37 @@ cdef inline int64_t combine_scalars(
     """A constant `is_plain` says that the picks are in order and the totals cached, which halves the loads."""
     cdef const Cell* values = <const Cell*>updates.values
     cdef const int64_t* rows = updates.rows
-    cdef const int64_t* picks = updates.picks
-    cdef Upcoming indices = updates.upcoming
-    cdef int64_t lane, k = 0, count = updates.count
+    cdef const int64_t* picks = updates.picks if not is_plain else NULL
+    cdef uint8_t* terms = updates.terms if Cell in floating and is_sum(operation) and not is_plain else NULL
+    cdef Upcoming indices = updates.upcoming_indices, later = updates.upcoming_values
+    cdef int64_t _, row, k = updates.next, count = updates.count
     cdef bint is_large = updates.is_large and not is_plain
     cdef Cell overflows = 0
     while k < count:
-        prefetch_item(indices, k if is_plain else picks[k])
-        prefetch(values + (k if is_plain else picks[k]) + TILE)
-        for lane in range(UNROLL):
+        prefetch_item(indices, picked(picks, k))
+        prefetch_item(later, picked(picks, k))
+        for _ in range(UNROLL if is_plain else min(count - k, <int64_t>UNROLL)):
+            row = rows[k]
             if is_large:
                 prefetch(totals + rows[k + ROWS_AHEAD])
-            totals[rows[k]] = combined(
-                operation, totals[rows[k]], values[k if is_plain else picks[k]], &overflows, False
-            )
+            if not count_term(terms, row):
+                return k
+            totals[row] = combined(operation, totals[row], values[picked(picks, k)], &overflows, False)
             if top_bit(overflows):
                 return k
             k += 1
             if k == count:
                 break
-    return NO_OVERFLOW
+    return count
 
 
-cdef inline void count_scalars(Operation operation, Cell* totals, const Updates* updates) noexcept nogil:
+cdef inline int64_t count_scalars(Operation operation, Cell* totals, const Updates* updates) noexcept nogil:
     cdef const int64_t* rows = updates.rows
     cdef int64_t k
     for k in range(updates.count):
         prefetch(totals + rows[k + ROWS_AHEAD])
         totals[rows[k]] = 1 if operation == MARK else totals[rows[k]] + 1
+    return updates.count
 
 
 cdef inline void combine_chunk(
@@ -209,21 +230,24 @@ cdef inline int64_t combine_rows(Operation operation, Cell* totals, const Update
     cdef const Cell* values = <const Cell*>updates.values
     cdef const int64_t* rows = updates.rows
     cdef const int64_t* picks = updates.picks
+    cdef uint8_t* terms = updates.terms if Cell in floating and is_sum(operation) else NULL
     cdef int64_t k, column, count = updates.count, stride = updates.stride, width = updates.width
     cdef int64_t length = chunk if 0 < chunk < VECTOR_BYTES else width * sizeof(Cell)
     cdef int64_t ahead = BYTES_AHEAD // max(length, <int64_t>WIDE_ROW + CACHE_LINE) + 1
     cdef const Cell* source
     cdef Cell* target
     cdef Cell scale, overflows = 0
-    for k in range(count):
+    for k in range(updates.next, count):
+        if not count_term(terms, rows[k]):
+            return k
         prefetch_row(<const char*>(totals + rows[k + ROWS_AHEAD] * stride), length)
-        prefetch_row(<const char*>(values + picks[k + ROWS_AHEAD] * stride), length)
+        prefetch_row(<const char*>(values + picked(picks, k + ROWS_AHEAD) * stride), length)
         if length > WIDE_ROW:
             prefetch_rest(<const char*>(totals + rows[k + ahead] * stride), length)
-            prefetch_rest(<const char*>(values + picks[k + ahead] * stride), length)
+            prefetch_rest(<const char*>(values + picked(picks, k + ahead) * stride), length)
         target = totals + rows[k] * stride
-        source = values + picks[k] * stride
-        scale = (<const Cell*>updates.scales)[updates.positions[k]] if operation == ADD_SCALED else 1
+        source = values + picked(picks, k) * stride
+        scale = (<const Cell*>updates.scales)[picked(updates.positions, k)] if operation == ADD_SCALED else 1
         if chunk:
             if combine_in_chunks(operation, target, source, scale, width, chunk):
                 return k
@@ -232,17 +256,14 @@ cdef inline int64_t combine_rows(Operation operation, Cell* totals, const Update
             target[column] = combined(operation, target[column], source[column] * scale, &overflows, False)
         if top_bit(overflows):
             return k
-    return NO_OVERFLOW
+    return count
 
 
 cdef inline int64_t combine_by_width(Operation operation, Cell* totals, const Updates* updates) noexcept nogil:
     """For a constant `operation`. Short rows take half the time in chunks as in the compiler's general loop."""
     cdef int chunk = chunk_for(updates.width * sizeof(Cell))
     if updates.stride == 1 and operation != ADD_SCALED:
-        if Cell in floating:
-            if operation == ADD and add_repeats(totals, updates):
-                return NO_OVERFLOW
-        if updates.picks == IN_ORDER and not updates.is_large:
+        if sizeof(Cell) >= 4 and updates.picks == NULL and updates.terms == NULL and not updates.is_large:
             return combine_scalars(operation, totals, updates, True)
         return combine_scalars(operation, totals, updates, False)
     # Narrow integers, and the overflow check of a product, keep the general loop.
@@ -258,32 +279,35 @@ cdef inline int64_t combine_by_width(Operation operation, Cell* totals, const Up
     return combine_rows(operation, totals, updates, 0)
 
 
-cdef flattened combine_cells(Operation operation, Cell* totals, Updates* updates) noexcept nogil:
+cdef inline int64_t combine_by_operation(Operation operation, Cell* totals, const Updates* updates) noexcept nogil:
     if operation == ADD:
-        updates.overflow = combine_by_width(ADD, totals, updates)
-    elif operation == SUBTRACT:
-        updates.overflow = combine_by_width(SUBTRACT, totals, updates)
-    elif operation == MULTIPLY:
-        updates.overflow = combine_by_width(MULTIPLY, totals, updates)
-    elif operation == COUNT:
-        count_scalars(COUNT, totals, updates)
-    elif operation == MARK:
-        count_scalars(MARK, totals, updates)
-    elif Cell in floating and operation == ADD_SCALED:
-        combine_by_width(ADD_SCALED, totals, updates)
-    elif Cell in Unsigned and operation == ASSIGN:
-        combine_by_width(ASSIGN, totals, updates)
-    elif Cell in floating and operation == LAST_MIN:
-        combine_by_width(LAST_MIN, totals, updates)
-    elif Cell in floating and operation == LAST_MAX:
-        combine_by_width(LAST_MAX, totals, updates)
-    elif operation == FIRST_MIN or operation == LAST_MIN:
-        combine_by_width(FIRST_MIN, totals, updates)
-    else:
-        combine_by_width(FIRST_MAX, totals, updates)
+        return combine_by_width(ADD, totals, updates)
+    if operation == SUBTRACT:
+        return combine_by_width(SUBTRACT, totals, updates)
+    if operation == MULTIPLY:
+        return combine_by_width(MULTIPLY, totals, updates)
+    if Cell in Unsigned:
+        if operation == ASSIGN:
+            return combine_by_width(ASSIGN, totals, updates)
+    elif sizeof(Cell) >= 4 and (operation == COUNT or operation == MARK):
+        return count_scalars(operation, totals, updates)
+    if Cell in floating:
+        if operation == ADD_SCALED:
+            return combine_by_width(ADD_SCALED, totals, updates)
+        if operation == LAST_MIN:
+            return combine_by_width(LAST_MIN, totals, updates)
+        if operation == LAST_MAX:
+            return combine_by_width(LAST_MAX, totals, updates)
+    if operation == FIRST_MIN or operation == LAST_MIN:
+        return combine_by_width(FIRST_MIN, totals, updates)
+    return combine_by_width(FIRST_MAX, totals, updates)
 
 
-cdef void combine(Operation operation, Dtype cell, Updates* updates) noexcept nogil:
+cdef inline flattened combine_cells(Operation operation, Cell* totals, Updates* updates) noexcept nogil:
+    updates.next = combine_by_operation(operation, totals, updates)
+
+
+cdef inline void combine(Operation operation, Dtype cell, Updates* updates) noexcept nogil:
     """ASSIGN takes unsigned cells only, since it needs nothing but their size."""
     if cell == FLOAT32:
         combine_cells(operation, <float*>updates.totals, updates)

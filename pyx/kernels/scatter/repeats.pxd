@@ -1,11 +1,11 @@
-# Float sums of scalars whose rows often repeat. Adding to a total that was just stored takes about ten cycles,
+# float64 sums of scalars whose rows often repeat. Adding to a total that was just stored takes about ten cycles,
 # against two for one that stays in a register.
 
-from cython cimport floating
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int64_t
 
-from numerics.indices cimport UNROLL, Upcoming, prefetch, prefetch_item
 from abi.kernel cimport TILE
+from kernels.scatter.combine cimport Updates, picked
+from numerics.indices cimport UNROLL, Index, Upcoming, prefetch_item
 
 cdef enum:
     PAIRS = 64  # Of neighbouring rows, to judge a tile by.
@@ -13,56 +13,52 @@ cdef enum:
     PAIRS_OF_SHORT_RUNS = 41  # more than this seldom unless the rows are sorted,
     PAIRS_OF_RUNS = 58  # and so many when runs are long enough to repay a mispredicted branch each.
 
-ctypedef fused WideIndex:
-    int32_t
-    int64_t
 
-
-cdef inline int count_repeats(const WideIndex* rows) noexcept nogil:
+cdef inline int count_repeats(const Index* rows) noexcept nogil:
     cdef int k, repeats = 0
     for k in range(PAIRS):
         repeats += rows[k] == rows[k + 1]
     return repeats
 
 
-cdef inline void add_runs(floating* totals, const Updates* updates) noexcept nogil:
-    cdef const floating* values = <const floating*>updates.values
+cdef inline void add_runs(double* totals, const Updates* updates) noexcept nogil:
+    cdef const double* values = <const double*>updates.values
     cdef int64_t row, k = 0
-    cdef floating total
+    cdef double total
     while k < updates.count:
         row = updates.rows[k]
         total = totals[row]
         while k < updates.count and updates.rows[k] == row:
-            total += values[updates.picks[k]]
+            total += values[picked(updates.picks, k)]
             k += 1
         totals[row] = total
 
 
-cdef inline void add_around(floating* totals, const Updates* updates, int64_t hot_row) noexcept nogil:
+cdef inline void add_around(double* totals, const Updates* updates, int64_t hot_row) noexcept nogil:
     """To need no branch, each value is added twice: where it belongs, and somewhere that it does no harm."""
-    cdef const floating* values = <const floating*>updates.values
+    cdef const double* values = <const double*>updates.values
     cdef const int64_t* rows = updates.rows
-    cdef Upcoming indices = updates.upcoming
-    cdef floating[TILE] hot_values
-    cdef floating* targets[TILE]
-    cdef floating value, hot_total = totals[hot_row]
+    cdef Upcoming indices = updates.upcoming_indices, later = updates.upcoming_values
+    cdef double[TILE] hot_values
+    cdef double* targets[TILE]
+    cdef double value, hot_total = totals[hot_row]
     cdef int64_t k, block
     for k in range(TILE):
         value = values[k]
-        hot_values[k] = value if rows[k] == hot_row else <floating>-0.0
+        hot_values[k] = value if rows[k] == hot_row else -0.0
         targets[k] = &hot_values[k] if rows[k] == hot_row else totals + rows[k]
     for block in range(<int64_t>TILE // UNROLL):
         prefetch_item(indices, block * UNROLL)
-        prefetch(values + block * UNROLL + TILE)
+        prefetch_item(later, block * UNROLL)
         for k in range(UNROLL):
             hot_total += hot_values[block * UNROLL + k]
             targets[block * UNROLL + k][0] += values[block * UNROLL + k]
     totals[hot_row] = hot_total
 
 
-cdef inline bint add_repeats(floating* totals, const Updates* updates) noexcept nogil:
+cdef inline bint add_repeats(double* totals, const Updates* updates) noexcept nogil:
     """Returns False, having done nothing, unless the rows repeat enough."""
-    cdef bint is_whole_tile = updates.picks == IN_ORDER and updates.count == TILE
+    cdef bint is_whole_tile = updates.picks == NULL and updates.count == TILE
     cdef int64_t k
     if updates.count <= PAIRS:
         return False

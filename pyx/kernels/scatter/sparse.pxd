@@ -3,8 +3,10 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from numerics.indices cimport ROWS_AHEAD, SKIPPED, Indices, read_rows
 from abi.kernel cimport TILE, Call, fail_with
+from kernels.scatter.job cimport CACHED_BYTES, Range, Scatter, initialize
+from kernels.scatter.sweep cimport apply
+from numerics.indices cimport ROWS_AHEAD, SKIPPED, items_below, read_rows
 
 cdef enum:
     # Elements of the output in one range. Each range starts with two searches, so there should be few.
@@ -19,20 +21,7 @@ cdef inline int64_t densify_grain(int64_t size, int workers) noexcept nogil:
     return max(size // ranges + 1, <int64_t>SHORTEST_RANGE)
 
 
-cdef int64_t entries_before(const Indices* indices, int64_t row) noexcept nogil:
-    """A binary search. Even if the indices turn out unsorted, the result never falls as `row` rises."""
-    cdef int64_t middle, found, low = 0, high = indices.count
-    while low < high:
-        middle = (low + high) // 2
-        read_rows(indices, middle, 1, &found)
-        if found < row:
-            low = middle + 1
-        else:
-            high = middle
-    return low
-
-
-cdef bint check_order(Call* call, const int64_t* rows, int64_t start, int64_t count) noexcept nogil:
+cdef inline bint check_order(Call* call, const int64_t* rows, int64_t start, int64_t count) noexcept nogil:
     """Whether the rows rise, from rows[-1] on."""
     cdef int64_t i, faults = 0
     for i in range(count):
@@ -49,13 +38,13 @@ cdef bint check_order(Call* call, const int64_t* rows, int64_t start, int64_t co
     return False
 
 
-cdef void densify(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
+cdef inline void densify(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     cdef const Scatter* job = <Scatter*>context
     cdef Call* call = job.indices.call
     cdef int64_t[1 + TILE + ROWS_AHEAD] tile  # Starts with the row before.
     cdef int64_t* rows = tile + 1
-    cdef int64_t first = 0 if start == 0 else entries_before(&job.indices, start)
-    cdef int64_t last = job.indices.count if stop >= job.row_count else entries_before(&job.indices, stop)
+    cdef int64_t first = 0 if start == 0 else items_below(&job.indices, start)
+    cdef int64_t last = job.indices.count if stop >= job.row_count else items_below(&job.indices, stop)
     cdef int64_t count, filled = start, at_once = SHORT_TILE if job.row_count * job.itemsize <= CACHED_BYTES else TILE
     stop = min(stop, job.row_count)
     tile[0] = SKIPPED
@@ -69,7 +58,7 @@ cdef void densify(void* context, int64_t start, int64_t stop, int worker) noexce
             initialize(context, filled, rows[count - 1], worker)
             filled = rows[count - 1] + 1
             memset(rows + count, 0, ROWS_AHEAD * sizeof(int64_t))
-            apply(job, first, rows, IN_ORDER, count, Range(0, 1))
+            apply(job, Range(first, first + count), rows, NULL, count, Range(0, 1))
         tile[0] = rows[count - 1]
         first += count
     initialize(context, filled, stop, worker)

@@ -1,0 +1,154 @@
+# Counts, and sums of scalars or short rows, straight from the user's indices. Copying those into a tile of rows would
+# be a third of the work. Anything unusual is left to `sweep`.
+
+from cython cimport floating
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+
+from abi.kernel cimport FLOAT32, FLOAT64, INT32, INT64, TILE, Tensor
+from kernels.scatter.combine cimport (
+    ADD, COUNT, GROUP, Operation, chunk_for, combine_in_chunks, combined, count_term, flattened, top_bit
+)
+from kernels.scatter.job cimport L2_BYTES, Range, Scatter, close_row, row_bytes, upcoming_values
+from kernels.scatter.repeats cimport PAIRS, PAIRS_OF_HOT_ROW, count_repeats
+from numerics.indices cimport CACHE_LINE, ROWS_AHEAD, Index, Upcoming, prefetch, prefetch_all, prefetch_item
+
+cdef enum:
+    DIRECT_BYTES = 4 * L2_BYTES  # Larger scalar totals need prefetching, and so a tile of rows.
+    RUN = 16  # The most that gcc unrolls.
+
+ctypedef fused WideCell:
+    int32_t
+    int64_t
+    float
+    double
+
+
+cdef inline int64_t add_scalars(
+    Operation operation, const Scatter* job, WideCell* totals, const Index* rows, Range items, bint widens
+) noexcept nogil:
+    """Stops before a row out of range, an overflow, a full group, the last few, or a tile for `add_repeats`.
+
+    With a constant `widens`, it takes float32 updates from their source.
+    """
+    cdef const WideCell* values = <const WideCell*>job.values
+    cdef const float* floats = <const float*>job.source.data
+    cdef uint8_t* terms = job.terms if WideCell is float and operation == ADD else NULL
+    cdef Upcoming later = upcoming_values(job, TILE)
+    cdef int64_t lane, k = items.start
+    cdef uint64_t row, limit = job.row_count
+    cdef WideCell total, value, overflows = 0
+    rows += k
+    while k + RUN <= items.stop:
+        if WideCell is double:
+            if (k - items.start) % TILE == 0 and k + PAIRS < items.stop and count_repeats(rows) >= PAIRS_OF_HOT_ROW:
+                break
+        prefetch_all(rows + TILE, RUN * sizeof(Index))
+        if operation == ADD:
+            prefetch_item(later, k)
+            prefetch_item(later, k + RUN // 2)
+        for lane in range(RUN):
+            row = rows[lane]
+            if row >= limit or not count_term(terms, row):
+                return k + lane
+            if operation == ADD:
+                value = <WideCell>floats[k + lane] if widens else values[k + lane]
+                total = combined(ADD, totals[row], value, &overflows, False)
+            else:
+                total = totals[row] + 1
+            if top_bit(overflows):
+                return k + lane
+            totals[row] = total
+        rows, k = rows + RUN, k + RUN
+    return k
+
+
+cdef inline int64_t add_rows(
+    const Scatter* job, floating* totals, const Index* rows, Range items, int chunk
+) noexcept nogil:
+    """Stops before a row out of range, a full group, or the last few."""
+    cdef int64_t k = items.start, stop = min(items.stop, job.items.stop - ROWS_AHEAD)
+    cdef int64_t width = job.width * job.cells_per_element
+    cdef const floating* values = <const floating*>job.values + k * width
+    cdef uint8_t* terms = job.terms
+    cdef uint64_t row, limit = job.row_count
+    cdef Upcoming later_values = upcoming_values(job, TILE // width)
+    cdef const char* later
+    while k < stop:
+        row = rows[k]
+        if row >= limit or not count_term(terms, row):
+            break
+        later = <const char*>(<size_t>totals + rows[k + ROWS_AHEAD] * width * sizeof(floating))  # Maybe out of range.
+        prefetch(later)
+        prefetch_item(later_values, k)
+        if chunk >= 32 and width * sizeof(floating) > CACHE_LINE:
+            prefetch(later + CACHE_LINE)
+            prefetch(<const char*>later_values.first + k * later_values.step + CACHE_LINE)
+        combine_in_chunks(ADD, totals + row * width, values, <floating>1, width, chunk)
+        k, values = k + 1, values + width
+    return k
+
+
+cdef inline int64_t add_by_width(const Scatter* job, WideCell* totals, const Index* rows, Range items) noexcept nogil:
+    cdef int chunk = chunk_for(row_bytes(job))
+    if job.operation == COUNT:
+        return add_scalars(COUNT, job, totals, rows, items, False)
+    if job.width * job.cells_per_element == 1:
+        if WideCell is double and job.terms != NULL:
+            return items.start
+        if WideCell is double and job.values == NULL:
+            return add_scalars(ADD, job, totals, rows, items, True)
+        return add_scalars(ADD, job, totals, rows, items, False)
+    if WideCell in floating:
+        if chunk == 64:
+            return add_rows(job, totals, rows, items, 64)
+        if chunk == 32:
+            return add_rows(job, totals, rows, items, 32)
+        if chunk == 16:
+            return add_rows(job, totals, rows, items, 16)
+        if chunk == 8:
+            return add_rows(job, totals, rows, items, 8)
+    return items.start
+
+
+cdef inline flattened add_by_cell(const Scatter* job, const Index* rows, Range* items) noexcept nogil:
+    if job.cell == FLOAT32:
+        items.start = add_by_width(job, <float*>job.totals, rows, items[0])
+    elif job.cell == FLOAT64:
+        items.start = add_by_width(job, <double*>job.totals, rows, items[0])
+    elif job.cell == INT32:
+        items.start = add_by_width(job, <int32_t*>job.totals, rows, items[0])
+    elif job.cell == INT64:
+        items.start = add_by_width(job, <int64_t*>job.totals, rows, items[0])
+
+
+cdef inline void add_and_close(const Scatter* job, const Index* rows, Range* items) noexcept nogil:
+    cdef uint64_t row
+    while True:
+        add_by_cell(job, rows, items)
+        if job.terms == NULL or items.start == items.stop:
+            return
+        row = rows[items.start]
+        if row >= <uint64_t>job.row_count or job.terms[row] != GROUP:
+            return
+        close_row(job, row)
+
+
+cdef inline bint may_add_directly(const Scatter* job) noexcept nogil:
+    cdef const Tensor* rows = job.indices.tensor
+    cdef bint is_plain = job.operation == COUNT or job.operation == ADD and job.lookup == NULL and not job.is_repeated
+    if not is_plain or rows.data == NULL or job.indices.depth != 1 or job.indices.per_batch < job.indices.count:
+        return False
+    if job.values == NULL and (job.width != 1 or job.source.dtype != FLOAT32 or job.source.data == NULL):
+        return False
+    if job.width == 1:
+        return job.row_count * job.itemsize <= DIRECT_BYTES
+    return job.cell in (FLOAT32, FLOAT64) and 0 < row_bytes(job) <= 2 * CACHE_LINE
+
+
+cdef inline void add_directly(const Scatter* job, Range* items) noexcept nogil:
+    """For a thread that owns the totals of all the items. Takes what it applies, maybe nothing, from their start."""
+    cdef const Tensor* rows = job.indices.tensor
+    if rows.dtype == INT32:
+        add_and_close(job, <const int32_t*>rows.data, items)
+    elif rows.dtype == INT64:
+        add_and_close(job, <const int64_t*>rows.data, items)
