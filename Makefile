@@ -32,6 +32,7 @@ lint: .venv/with-lint
 	$(BIN)/ruff format --check
 	PATH="$(BIN):$$PATH" cython-lint $$(find pyx -name '*.p[xy][dix]')
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 validate: build
 	$(BIN)/graphop validate specs examples

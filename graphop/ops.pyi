@@ -89,7 +89,7 @@ class BiasAdd(Op):
 
 class Bincount(Op):
     """Counts how often each integer occurs, or adds up a weight for each occurrence. Counts are exact until they are
-    converted to the output's dtype, and weights are added in input order."""
+    converted to the output's dtype, and weights are added as UnsortedSegmentSum adds."""
 
     def __init__(self) -> None: ...
     def __call__(self, arr: ArrayLike, size: ArrayLike, weights: ArrayLike | None = None) -> _Array: ...
@@ -784,8 +784,7 @@ class SampleWithoutReplacement(Op):
     def __call__(self, logits: ArrayLike, num_samples: ArrayLike, seed: ArrayLike) -> _Array: ...
 
 class ScatterNd(Op):
-    """Adds slices into a tensor of zeros, in input order. Booleans are combined by OR, and 16-bit floats are added in
-    float32 and rounded once."""
+    """Adds slices into a tensor of zeros, as UnsortedSegmentSum adds. Booleans are combined by OR."""
 
     def __init__(self, *, bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = ...) -> None: ...
     def __call__(self, indices: ArrayLike, updates: ArrayLike, shape: ArrayLike) -> _Array: ...
@@ -1079,8 +1078,7 @@ class Tanh(Op):
     def __call__(self, x: ArrayLike) -> _Array: ...
 
 class TensorScatterAdd(Op):
-    """Adds slices to a tensor, in input order. An integer total that overflows at any step is an error; 16-bit floats
-    are combined in float32 and rounded once."""
+    """Adds slices to a tensor, as UnsortedSegmentSum adds."""
 
     def __init__(self, *, bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = ...) -> None: ...
     def __call__(self, tensor: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> _Array: ...
@@ -1098,8 +1096,7 @@ class TensorScatterMin(Op):
     def __call__(self, tensor: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> _Array: ...
 
 class TensorScatterSub(Op):
-    """Subtracts slices from a tensor, in input order. An integer that overflows at any step is an error; 16-bit floats
-    are combined in float32 and rounded once."""
+    """Subtracts slices from a tensor, as UnsortedSegmentSum adds."""
 
     def __init__(self, *, bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = ...) -> None: ...
     def __call__(self, tensor: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> _Array: ...
@@ -1188,8 +1185,8 @@ class Unpack(Op):
     def __call__(self, value: ArrayLike) -> list[_Array]: ...
 
 class UnsortedSegmentMax(Op):
-    """Takes the maximum of the slices in each segment. It starts from the dtype's lowest finite value, which an empty
-    segment keeps. NaN propagates."""
+    """Takes the maximum of the slices in each segment. An empty segment gives the dtype's lowest finite value. NaN
+    propagates."""
 
     def __init__(self) -> None: ...
     def __call__(self, data: ArrayLike, segment_ids: ArrayLike, num_segments: ArrayLike) -> _Array: ...
@@ -1202,22 +1199,24 @@ class UnsortedSegmentMean(Op):
     def __call__(self, data: ArrayLike, segment_ids: ArrayLike, num_segments: ArrayLike) -> _Array: ...
 
 class UnsortedSegmentMin(Op):
-    """Takes the minimum of the slices in each segment. It starts from the dtype's highest finite value, which an empty
-    segment keeps. NaN propagates."""
+    """Takes the minimum of the slices in each segment. An empty segment gives the dtype's highest finite value. NaN
+    propagates."""
 
     def __init__(self) -> None: ...
     def __call__(self, data: ArrayLike, segment_ids: ArrayLike, num_segments: ArrayLike) -> _Array: ...
 
 class UnsortedSegmentProd(Op):
     """Multiplies the slices in each segment, in input order; an empty segment gives 1. An integer product that
-    overflows at any step is an error, and 16-bit floats are multiplied in float32 and rounded once."""
+    overflows at any step is an error. Floats are multiplied in at least float32, or in float64 if a segment has over
+    128 slices, and rounded once."""
 
     def __init__(self) -> None: ...
     def __call__(self, data: ArrayLike, segment_ids: ArrayLike, num_segments: ArrayLike) -> _Array: ...
 
 class UnsortedSegmentSum(Op):
-    """Adds up the slices in each segment, in input order; an empty segment gives 0. An integer total that overflows at
-    any step is an error, and 16-bit floats are added in float32 and rounded once."""
+    """Adds up the slices in each segment; an empty segment gives 0. Before its last rounding, a float total is within
+    1e-5 (float64: 1e-9) of the sum of its terms' magnitudes. Integers are added in input order, and a total that
+    overflows at any step is an error."""
 
     def __init__(self) -> None: ...
     def __call__(self, data: ArrayLike, segment_ids: ArrayLike, num_segments: ArrayLike) -> _Array: ...

@@ -5,7 +5,7 @@ import resource
 import sys
 from pathlib import Path
 
-from graphop.base.errors import Location, Problem
+from graphop.base.errors import Problem
 
 FILE_BYTES = 32 * 2**20
 NESTING = 64
@@ -28,11 +28,6 @@ allocation_bytes = sys.maxsize  # graphop.runtime.settings lowers it to what the
 
 def exceeded(what: str, limit: int, unit: str) -> Problem:
     return Problem("limit_exceeded", f"{what} is past the limit of {limit:,} {unit}")
-
-
-def check_graph_size(nodes: float, location: Location) -> None:
-    if nodes > GRAPH_NODES:
-        raise exceeded("with its subgraphs, the graph", GRAPH_NODES, "nodes").at(location)
 
 
 def check_allocation(size: int) -> None:

@@ -1,1 +1,1 @@
-"""What a run needs from Python: feeds, streams, settings, errors and profiles."""
+"""What a run needs from Python: runners, streams, settings, errors and profiles."""

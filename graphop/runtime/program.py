@@ -25,9 +25,9 @@ import numpy as np
 from graphop._kernels import Kernel, runtime
 from graphop.base.dtypes import Array
 from graphop.base.errors import Problem
+from graphop.compiler.feeds import Guards
 from graphop.compiler.nodes import KernelNode, Loop, Node, Pack, PythonNode
 from graphop.compiler.region_tables import RegionTable
-from graphop.runtime.feeds import Guards
 from graphop.spec.checking import fill_in
 from graphop.spec.evaluator import Condition, show
 from graphop.spec.symbols import Scalar, Symbol, Value

@@ -9,8 +9,8 @@ from typing import Any
 from graphop.base import dtypes, limits
 from graphop.base.errors import Problem, listing
 from graphop.spec import symbols
+from graphop.spec.context import Show
 from graphop.spec.evaluator import UNKNOWN, Evaluator, Unknown
-from graphop.spec.functions import Show
 from graphop.spec.inference import Argument, Typing, converted, tensors
 from graphop.spec.model import Alternative, Port, Requirement, Spec
 from graphop.spec.names import dimension_names, names_in

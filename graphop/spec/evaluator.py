@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from graphop.base import dtypes, limits
 from graphop.base.errors import Problem
 from graphop.spec import symbols
-from graphop.spec.functions import FUNCTIONS, Show, flat
+from graphop.spec.context import Show
+from graphop.spec.functions import FUNCTIONS, flat
 from graphop.spec.symbols import Scalar, Size, Symbol, Value, apply
 from graphop.text import expressions
 

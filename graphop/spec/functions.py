@@ -1,22 +1,13 @@
 """The functions that a spec's expressions may call. docs/specs.md describes them."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 from graphop.base import dtypes, limits
 from graphop.base.errors import Problem
 from graphop.spec import slicing, symbols
+from graphop.spec.context import Context
 from graphop.spec.symbols import Scalar, Size, Symbol, Value, apply, choose, equal
-
-Show = Callable[[Any], str]  # Writes a scalar, a list or a tensor with as much as is known by then.
-
-
-class Context(Protocol):
-    def concrete(self, scalar: Any) -> int: ...
-    def plain(self, operand: Any) -> Any: ...
-    def shape_of(self, tensor: Any) -> tuple[Size, ...]: ...
-    def spend(self, steps: int) -> None: ...
-    def require(self, test: Scalar, code: str, describe: Callable[[Show], str], fix: str = "") -> None: ...
 
 
 def flat(context: Context, tensor: Any) -> tuple[Scalar, ...]:

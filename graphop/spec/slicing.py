@@ -1,13 +1,11 @@
 """What a StridedSlice does to sizes that may be known only at run time."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from graphop.base.errors import Problem
+from graphop.spec.context import Context
 from graphop.spec.symbols import Scalar, Size, Symbol, apply, choose, is_natural
-
-if TYPE_CHECKING:
-    from graphop.spec.functions import Context
 
 
 class Cut(NamedTuple):
@@ -19,7 +17,7 @@ class Cut(NamedTuple):
     step: Scalar | None = 1
 
 
-def _cuts(context: "Context", dims: Any, bounds: Any, masks: Any) -> Iterator[Cut | None]:
+def _cuts(context: Context, dims: Any, bounds: Any, masks: Any) -> Iterator[Cut | None]:
     """One for each axis of the input, in order, with None for each new axis."""
     sizes, entries = list(context.plain(dims)), list(zip(*bounds, strict=True))
     no_start, no_stop, ellipsis, new_axis, index = (
@@ -72,7 +70,7 @@ def _kept(cut: Cut, step: Scalar) -> Any:
     return backwards() if step < 0 else _length(cut.size, cut.start, cut.stop, step)
 
 
-def _require_index(context: "Context", index: Any, size: Size, axis: int) -> None:
+def _require_index(context: Context, index: Any, size: Size, axis: int) -> None:
     context.require(
         apply("<", choose(apply("<", index, 0), apply("-", -1, index), index), size),
         "index_out_of_range",
@@ -80,7 +78,7 @@ def _require_index(context: "Context", index: Any, size: Size, axis: int) -> Non
     )
 
 
-def sliced(context: "Context", dims: Any, bounds: Any, masks: Any) -> tuple[Size, ...]:
+def sliced(context: Context, dims: Any, bounds: Any, masks: Any) -> tuple[Size, ...]:
     sizes: list[Size] = []
     axis = 0
     for cut in _cuts(context, dims, bounds, masks):
@@ -95,10 +93,10 @@ def sliced(context: "Context", dims: Any, bounds: Any, masks: Any) -> tuple[Size
     return tuple(sizes)
 
 
-def unsliced(context: "Context", dims: Any, bounds: Any, masks: Any) -> int:
+def unsliced(context: Context, dims: Any, bounds: Any, masks: Any) -> int:
     cuts = _cuts(context, dims, bounds, masks)
     return leading(context, tuple(cut is not None and cut[1:] in ((None, None, 1), (0, None, 1)) for cut in cuts))
 
 
-def leading(context: "Context", tests: Any) -> int:
+def leading(context: Context, tests: Any) -> int:
     return [test is True for test in (*context.plain(tests), False)].index(False)

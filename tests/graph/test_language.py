@@ -24,7 +24,7 @@ X = np.array([[1, 2, 3], [4, 5, 6]], np.float32)
         ("rows * 2**40", "int64", 2**41),
         ("rows * 0.25", "float32", 0.5),
         ("rows < columns", "bool", True),
-        ("rows / 2", "", "dtype_mismatch"),
+        ("rows / 2", "float32", 1),
         ("float64(3) * 4**-0.5 * rows**-1", "float64", 0.75),
         ("float64(1) * rows**0.5", "float64", 2**0.5),
         ("k + 2**rows", "int64", 7),

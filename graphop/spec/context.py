@@ -1,0 +1,16 @@
+"""What the functions of the spec language need from their evaluator."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from graphop.spec.symbols import Scalar, Size
+
+Show = Callable[[Any], str]  # Writes a scalar, a list or a tensor with as much as is known by then.
+
+
+class Context(Protocol):
+    def concrete(self, scalar: Any) -> int: ...
+    def plain(self, operand: Any) -> Any: ...
+    def shape_of(self, tensor: Any) -> tuple[Size, ...]: ...
+    def spend(self, steps: int) -> None: ...
+    def require(self, test: Scalar, code: str, describe: Callable[[Show], str], fix: str = "") -> None: ...
