@@ -138,6 +138,12 @@ class Cast(Op):
     def __init__(self, *, DstT: _Dtype) -> None: ...
     def __call__(self, x: ArrayLike) -> _Array: ...
 
+class Categorical(Op):
+    """Draws one class for each vector of logits along the last axis."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, logits: ArrayLike, seed: ArrayLike) -> _Array: ...
+
 class Ceil(Op):
     """Rounds up to a whole number."""
 
@@ -160,6 +166,12 @@ class Chisquare(Op):
 
     def __init__(self, *, dtype: _Dtype = ...) -> None: ...
     def __call__(self, df: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
+class Choice(Op):
+    """Draws slices of a tensor along an axis, or integers below a number, with or without replacement."""
+
+    def __init__(self, *, replace: bool = True, axis: int = 0, shuffle: bool = True) -> None: ...
+    def __call__(self, a: ArrayLike, size: ArrayLike | None, p: ArrayLike | None, seed: ArrayLike) -> _Array: ...
 
 class Cholesky(Op):
     """Gives the lower triangular `L` for which `L @ L.T` is the matrix, for each matrix on the last two axes. Above 16
@@ -213,6 +225,13 @@ class Dirichlet(Op):
 
     def __init__(self, *, dtype: _Dtype = ...) -> None: ...
     def __call__(self, alpha: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
+class DistinctIntegers(Op):
+    """Draws distinct integers evenly from 0 to `n - 1`: the first of a random permutation. Its time and memory depend
+    on the number of draws, and not on `n`. Choice and Permutation are written with it."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, n: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
 
 class Elu(Op):
     """Gives exp(x) - 1 for each negative x, within 2 ulp, and keeps the rest."""
@@ -367,6 +386,12 @@ class Identity(Op):
 
     def __init__(self) -> None: ...
     def __call__(self, input: ArrayLike) -> _Array: ...
+
+class Integers(Op):
+    """Draws integers evenly from `low` up to, but not including, `high`. Each element may have bounds of its own."""
+
+    def __init__(self, *, dtype: _Dtype = ..., endpoint: bool = False) -> None: ...
+    def __call__(self, low: ArrayLike, high: ArrayLike | None, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
 
 class Invert(Op):
     """Flips every bit, as `~x` does in a graph."""
@@ -663,6 +688,18 @@ class Pareto(Op):
     def __init__(self, *, dtype: _Dtype = ...) -> None: ...
     def __call__(self, a: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
 
+class Permutation(Op):
+    """Puts a tensor's slices along an axis, or the integers below a number, in a random order."""
+
+    def __init__(self, *, axis: int = 0) -> None: ...
+    def __call__(self, x: ArrayLike, seed: ArrayLike) -> _Array: ...
+
+class Permuted(Op):
+    """Shuffles each vector along an axis, independently of the others."""
+
+    def __init__(self, *, axis: int | None = None) -> None: ...
+    def __call__(self, x: ArrayLike, seed: ArrayLike) -> _Array: ...
+
 class Poisson(Op):
     """Draws from the Poisson distribution."""
 
@@ -773,6 +810,19 @@ class SampleLogits(Op):
         top_k: ArrayLike | None = None,
         top_p: ArrayLike | None = None,
         min_p: ArrayLike | None = None,
+    ) -> _Array: ...
+
+class SampleNeighbors(Op):
+    """Draws edges from some rows of a graph in CSR form, such as for a random walk's step or a GNN's minibatch."""
+
+    def __init__(self, *, replace: bool = False) -> None: ...
+    def __call__(
+        self,
+        offsets: ArrayLike,
+        rows: ArrayLike,
+        num_samples: ArrayLike,
+        weights: ArrayLike | None,
+        seed: ArrayLike,
     ) -> _Array: ...
 
 class SampleWithoutReplacement(Op):
@@ -1240,6 +1290,12 @@ class Weibull(Op):
 
     def __init__(self, *, dtype: _Dtype = ...) -> None: ...
     def __call__(self, a: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
+class WeightedIntegers(Op):
+    """Draws positions in a vector of probabilities. Choice is written with it."""
+
+    def __init__(self, *, replace: bool = True) -> None: ...
+    def __call__(self, p: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
 
 class Where(Op):
     """Lists the coordinates of the elements that are true or not zero, in row-major order. This is NumPy's argwhere; to

@@ -92,7 +92,7 @@ cdef inline void source_picks(
 
 
 cdef inline void join_rounds(
-    const Tensor* seeds, int64_t first, int64_t rounds, int64_t blocks, BlockTable* table
+    const Tensor* seeds, int64_t first, int64_t rounds, int64_t blocks, uint64_t key_step, BlockTable* table
 ) noexcept nogil:
     """Lists the first `blocks` blocks of each round from `first` on."""
     cdef uint64_t scrambled[2 * JOINED_BLOCKS]
@@ -101,10 +101,10 @@ cdef inline void join_rounds(
     scramble_seeds(seeds, first, rounds, scrambled)
     if blocks == 1:
         for i in range(rounds):
-            table.keys[i], table.lows[i], table.highs[i] = scrambled[2 * i], 0, scrambled[2 * i + 1]
+            table.keys[i], table.lows[i], table.highs[i] = scrambled[2 * i] + key_step, 0, scrambled[2 * i + 1]
     else:
         for i in range(rounds):
-            key, high, run = scrambled[2 * i], scrambled[2 * i + 1], 0
+            key, high, run = scrambled[2 * i] + key_step, scrambled[2 * i + 1], 0
             while run < blocks:  # A round's last run spills into the next round, which overwrites it.
                 for j in range(RUN):
                     table.keys[i * blocks + run + j] = key
@@ -119,9 +119,10 @@ cdef inline void join_rounds(
 
 
 cdef inline void fill_rounds(
-    Call* call, const Seeding* seeding, Draw draw, int per_block, int64_t start, int64_t count, char* out
+    Call* call, const Seeding* seeding, uint64_t key_step, Draw draw, int per_block, int itemsize,
+    int64_t start, int64_t count, char* out,
 ) noexcept nogil:
-    cdef int64_t size = seeding.round_size, itemsize = call.outputs[0].itemsize, rounds, made
+    cdef int64_t size = seeding.round_size, rounds, made
     cdef int64_t blocks = (size + per_block - 1) // per_block, padded = blocks * per_block
     cdef int64_t first = start // size, skipped = start % size
     cdef uint64_t spare[4 * JOINED_BLOCKS]
@@ -132,10 +133,11 @@ cdef inline void fill_rounds(
         if rounds <= 1:
             rounds, made = 1, min(count, size - skipped)
             source.stream, source.table = seeded(seeding.round_seeds, first), NULL
+            source.stream.key += key_step
             draw(call, &source, skipped, made, out)
         else:
             made, source.table = rounds * size, &table
-            join_rounds(seeding.round_seeds, first, rounds, blocks, &table)
+            join_rounds(seeding.round_seeds, first, rounds, blocks, key_step, &table)
             draw(call, &source, 0, rounds * padded, out if padded == size else <char*>spare)
             if padded != size:
                 copy_runs(<char*>spare, padded * itemsize, out, size * itemsize, rounds, size * itemsize)
@@ -149,5 +151,22 @@ cdef inline const char* fill_draws(
     if seeding.round_seeds == NULL:
         draw(call, &seeding.source, start, count, out)
     elif count > 0:
-        fill_rounds(call, seeding, draw, per_block, start, count, out)
+        fill_rounds(call, seeding, 0, draw, per_block, call.outputs[0].itemsize, start, count, out)
     return out
+
+
+cdef inline void draw_words(Call* call, const Source* source, int64_t start, int64_t count, char* out) noexcept nogil:
+    source_words(source, start, count, <uint32_t*>out)
+
+
+cdef inline void fill_element_words(
+    Call* call, const Seeding* seeding, uint64_t key_step, int64_t start, int64_t count, uint32_t* words
+) noexcept nogil:
+    """One word for each element of a range of the output, under the key plus `key_step`."""
+    cdef Stream stream
+    if seeding.round_seeds == NULL:
+        stream = seeding.source.stream
+        stream.key += key_step
+        fill_words(&stream, start, count, words)
+    elif count > 0:
+        fill_rounds(call, seeding, key_step, draw_words, 4, sizeof(uint32_t), start, count, <char*>words)

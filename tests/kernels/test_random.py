@@ -238,15 +238,27 @@ def test_a_folded_seed_is_none_of_a_split():
     assert len(np.unique([*split, *ops.FoldIn()(SEED, np.arange(100, dtype=np.int32))], axis=0)) == 200
 
 
+def taking_rounds(name, libraries, folder):
+    """Only the compiler passes a seed for each round, so the kernel is put behind a spec that takes one."""
+    [file] = Path(__file__).parents[2].glob(f"specs/*/{name}.yaml")
+    text = file.read_text().partition("traits:")[0].replace("type: Seed[2]", "type: Seed[rounds, 2]")
+    (folder / file.name).write_text(re.sub(r"(y: \w+\[)", r"\1rounds, ", text))
+    return [compile_op(graphop.Library(folder).specs[name], library) for library in libraries]
+
+
+@pytest.mark.parametrize("high", [10, 2**22 - 3, 2**62 + 1, [5, 2**40, 2**21]])
+def test_a_batch_of_seeds_gives_each_round_its_own_integers(high, tmp_path, libraries):
+    seeds = np.arange(1400).reshape(-1, 2)
+    for size in ([3], [4, 3], [200, 3]):
+        expected = np.array([ops.Integers()(-1, high, size, own) for own in seeds])
+        for batched in taking_rounds("Integers", libraries, tmp_path):
+            same_bits(batched()(-1, high, size, seeds), expected)
+
+
 @pytest.mark.parametrize("name", [*FILLS, "StatelessRandomUniformInt"])
 def test_a_batch_of_seeds_gives_each_round_its_own_draws(name, tmp_path, libraries):
-    """Only the compiler passes such a seed, so the kernel is put behind a spec that takes one."""
-    text = Path(__file__).parents[2].joinpath("specs/random", f"{name}.yaml").read_text().partition("traits:")[0]
-    spec = re.sub(r"type: Seed\[2\].*", "type: Seed[rounds, 2]", text).replace("[*shape]", "[rounds, *shape]")
-    (tmp_path / "batched.yaml").write_text(spec)
     rng, oracle = np.random.default_rng(0), ORACLES[name]
-    for library in libraries:
-        batched = compile_op(graphop.Library(tmp_path).specs[name], library, True)
+    for batched in taking_rounds(name, libraries, tmp_path):
         for size in [0, 1, 1, 1, 2, 3, 4, 5, 7, 8, 17, 31, 64, 100, 255, 257, 511, 600, 1500]:
             (_, seed, *bounds), attrs = oracle.call(rng, 1)
             seeds = rng.integers(-(2**31), 2**31, (rng.integers(1, 3000 // (size + 1) + 5), 2), seed.dtype)
@@ -266,7 +278,6 @@ def test_an_empty_result_needs_no_range():
         ([0], [1, 2, 3]),
         ([2], [[1, 2]]),
         ([2], np.array([1.0, 2.0])),
-        ([2], np.array([1, 2], np.uint32)),
         (2, SEED),
         ([[2]], SEED),
         ([-1], SEED),

@@ -122,7 +122,7 @@ cdef inline void draw_distinct(Row* row, const Selection* plan, int64_t* keys, i
     while possible > 0 and row.weights[classes[possible - 1]] == -INFINITY:
         possible -= 1
     if possible < row.job.samples:
-        fail_with(row.job.call, "too_few_classes", 0, row.index, 1, possible)
+        fail_with(row.job.call, "too_few_classes", 0, row.index, row.logits.rank - 1, possible)
     elif possible > 0 and has_ties(row, keys, classes):
         break_ties(row, plan, keys, classes)
     for i in range(ceil_divide(possible, TILE)):

@@ -52,12 +52,17 @@ cdef struct Row:
 
 
 cdef inline bint start_job(Job* job, Call* call, const Tensor* seeds) noexcept nogil:
-    """Returns whether there is anything to do. Without seeds, the call is stateful."""
-    job.call, job.logits, job.first_logits_row, job.shares_rows = call, call.inputs[0], 0, False
+    """Returns whether there is anything to do. Without seeds, the call is stateful.
+
+    The logits' last axis has the classes, unless they are transposed, and the output has each row's draws.
+    """
+    cdef Tensor* logits = call.inputs[0]
+    job.call, job.logits, job.first_logits_row, job.shares_rows = call, logits, 0, False
     job.normalized = attr(call, "normalized", False)
     job.is_transposed = attr(call, "batch_axis", 0) % 2 != 0
-    job.rows, job.classes = job.logits.shape[job.is_transposed], job.logits.shape[not job.is_transposed]
-    job.samples = call.outputs[0].shape[not job.is_transposed]
+    job.classes = logits.shape[0 if job.is_transposed else logits.rank - 1]
+    job.rows = logits.size // job.classes
+    job.samples = call.outputs[0].size // max(job.rows, 1)
     job.row_seeds = seeds if seeds != NULL and seeds.rank == 2 else NULL
     if job.row_seeds == NULL:
         job.stream = call.stream[0] if seeds == NULL else seeded(seeds, 0)

@@ -95,12 +95,13 @@ cdef inline bint merge_tile_peaks(Row* row) noexcept nogil:
 cdef inline bint check_peak(const Job* job, int64_t index, double peak) noexcept nogil:
     if least_allowed(job) < peak < INFINITY:
         return True
+    cdef int axes = job.call.inputs[0].rank - 1
     if peak < INFINITY:
-        fail(job.call, "nothing_to_draw", 0, index, 1)
+        fail(job.call, "nothing_to_draw", 0, index, axes)
     elif job.normalized:
-        fail(job.call, "invalid_weight", 0, index, 1)
+        fail(job.call, "invalid_weight", 0, index, axes)
     else:
-        fail(job.call, "invalid_logit", 0, index, 1)
+        fail(job.call, "invalid_logit", 0, index, axes)
     return False
 
 

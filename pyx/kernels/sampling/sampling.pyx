@@ -1,9 +1,11 @@
 # Draws classes from rows of logits. cdf.pxd defines a draw, and the other paths reach the same one sooner:
 # estimate.pxd and groups.pxd for a few draws from a long row, and lanes.pxd for many short rows.
 
+from cython cimport floating
 from libc.stdint cimport int64_t, uint64_t
 
-from abi.kernel cimport FLOAT32, Call, Tensor, kernel, materialize
+from abi.kernel cimport ALL_AXES, FLOAT32, Call, Tensor, attr, fail, kernel, materialize
+from kernels.sampling.approximate cimport SUM_BLOCK, sum_blocks
 from kernels.sampling.filters cimport draw_filtered_rows, filtering_bytes
 from kernels.sampling.gumbel cimport NOISE_COST, draw_distinct_rows, ranking_bytes
 from kernels.sampling.job cimport (
@@ -73,6 +75,12 @@ cdef void stateless_multinomial(Call* call) noexcept nogil:
         multinomial(&job)
 
 
+cdef void categorical(Call* call) noexcept nogil:
+    cdef Job job
+    if start_job(&job, call, call.inputs[1]):
+        multinomial(&job)
+
+
 cdef void stateful_multinomial(Call* call) noexcept nogil:
     cdef Job job
     if start_job(&job, call, NULL):
@@ -89,19 +97,57 @@ cdef void sample_logits(Call* call) noexcept nogil:
     run_rows(&job, draw_filtered_rows, filtering_bytes(&job), group * ceil_divide(GRAIN, group * cost))
 
 
+cdef void draw_without_replacement(Job* job) noexcept nogil:
+    cdef int64_t cost = NOISE_COST * (job.classes + ROW_SETUP_COST)
+    job.shares_rows = job.rows < min(job.call.workers, cost // GRAIN)
+    run_rows(job, draw_distinct_rows, ranking_bytes(job) + row_bytes(job.classes, 0), ceil_divide(GRAIN, cost))
+
+
 cdef void sample_without_replacement(Call* call) noexcept nogil:
     cdef Job job
-    if not start_job(&job, call, call.inputs[2]):
+    if start_job(&job, call, call.inputs[2]):
+        draw_without_replacement(&job)
+
+
+cdef bint check_probabilities(Call* call, const floating* p, int64_t count) noexcept nogil:
+    """They must add up to 1 within NumPy's tolerance, the square root of their dtype's epsilon."""
+    cdef double total = sum_blocks(p, count // SUM_BLOCK)
+    cdef int64_t i, valid = 0
+    for i in range(count - count % SUM_BLOCK, count):
+        total += p[i]
+    for i in range(count):
+        valid += p[i] >= 0
+    for i in range(count if valid < count else 0):
+        if not p[i] >= 0:
+            fail(call, "bad_parameter", 0, i, ALL_AXES)
+            return False
+    if abs(total - 1) <= (2.0 ** -11.5 if sizeof(floating) == 4 else 2.0 ** -26):
+        return True
+    fail(call, "sum_not_one", 0, 0, 0)
+    return False
+
+
+cdef void weighted_integers(Call* call) noexcept nogil:
+    cdef const Tensor* p = call.inputs[0]
+    cdef Job job
+    if p.dtype == FLOAT32 and not check_probabilities(call, <const float*>p.data, p.size):
         return
-    cdef int64_t cost = NOISE_COST * (job.classes + ROW_SETUP_COST)
-    job.shares_rows = job.rows < min(call.workers, cost // GRAIN)
-    run_rows(&job, draw_distinct_rows, ranking_bytes(&job) + row_bytes(job.classes, 0), ceil_divide(GRAIN, cost))
+    if p.dtype != FLOAT32 and not check_probabilities(call, <const double*>p.data, p.size):
+        return
+    if start_job(&job, call, call.inputs[2]):
+        job.normalized = True
+        if attr(call, "replace", True):
+            multinomial(&job)
+        else:
+            draw_without_replacement(&job)
 
 
 KERNELS = {
     "StatelessMultinomial": kernel(stateless_multinomial, streamed=("logits",)),
     "Multinomial": kernel(stateful_multinomial, streamed=("logits",)),
     "RandomMultinomial": kernel(stateful_multinomial, streamed=("logits",)),
+    "Categorical": kernel(categorical, streamed=("logits",)),
+    "WeightedIntegers": kernel(weighted_integers),
     "SampleLogits": kernel(sample_logits, streamed=("logits",)),
     "SampleWithoutReplacement": kernel(sample_without_replacement, streamed=("logits",)),
 }
