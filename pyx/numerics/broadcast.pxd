@@ -7,10 +7,13 @@ from libc.string cimport memcpy
 from numerics.items cimport Item1, Item2, Item4, Item8, Item16, copy_runs, item_t
 from abi.kernel cimport TILE, Call, Tensor, materialize, scratch
 
+cdef extern from *:
+    int trailing_zeros "__builtin_ctzll" (int64_t bits) noexcept nogil
+
 cdef enum:
     # Runs are written in whole chunks, the next run covering the excess, so a short one costs a single store.
     # A tile needs this many spare bytes.
-    CHUNK_BYTES = 32
+    CHUNK_BYTES = 64
     CYCLE_MIN_SIZE = 4 * TILE  # The smallest output that repays laying out a cycle.
 
 # Axes that the source has alternate with axes that it lacks. The innermost three such groups are walked without
@@ -47,85 +50,118 @@ cdef inline void repeat_exactly(const item_t* values, int64_t runs, int width, i
             out[run * width + lane] = value
 
 
-cdef inline void repeat_in_chunks(const item_t* values, int64_t runs, int64_t width, item_t* out) noexcept nogil:
-    cdef item_t[CHUNK_BYTES] chunk
-    cdef int64_t run, lane, done, lanes = CHUNK_BYTES // sizeof(item_t)
-    for run in range(runs):
-        for lane in range(lanes):
-            chunk[lane] = values[run]
-        memcpy(out, chunk, CHUNK_BYTES)
-        done = lanes
-        while done < width:
-            memcpy(out + done, chunk, CHUNK_BYTES)
-            done += lanes
-        out += width
+cdef inline void repeat_in_chunk(const item_t* value, item_t* out, int size) noexcept nogil:
+    """Inlined with a constant size in bytes, this is one load and one store."""
+    cdef item_t held = value[0]
+    cdef int lane
+    for lane in range(size // <int>sizeof(item_t)):
+        out[lane] = held
 
 
-cdef inline void repeat(const item_t* values, int64_t runs, int64_t width, item_t* out) noexcept nogil:
-    if width == 2:
+cdef inline void repeat_items(const item_t* values, int64_t runs, int64_t width, item_t* out) noexcept nogil:
+    cdef int64_t run, done, lanes = CHUNK_BYTES // sizeof(item_t)
+    if width == 2 and lanes > 4:
         repeat_exactly[item_t](values, runs, 2, out)
-    elif width == 3:
+    elif width == 3 and lanes > 6:
         repeat_exactly[item_t](values, runs, 3, out)
-    elif width == 4:
+    elif width == 4 and lanes > 8:
         repeat_exactly[item_t](values, runs, 4, out)
-    else:
-        repeat_in_chunks[item_t](values, runs, width, out)
-
-
-cdef inline void copy(const item_t* row, const item_t* end, int64_t runs, int64_t width, item_t* out) noexcept nogil:
-    cdef int64_t run, lanes = CHUNK_BYTES // sizeof(item_t)
-    if width <= lanes <= end - row:
+    elif width <= lanes // 2:
         for run in range(runs):
-            memcpy(out + run * width, row, CHUNK_BYTES)
+            repeat_in_chunk[item_t](values + run, out + run * width, CHUNK_BYTES // 2)
+    elif width <= lanes:
+        for run in range(runs):
+            repeat_in_chunk[item_t](values + run, out + run * width, CHUNK_BYTES)
     else:
-        copy_runs(<const char*>row, 0, <char*>out, width * sizeof(item_t), runs, width * sizeof(item_t))
+        for run in range(runs):
+            repeat_in_chunk[item_t](values + run, out + run * width, CHUNK_BYTES)
+            done = lanes
+            while True:
+                repeat_in_chunk[item_t](values + run, out + run * width + done, CHUNK_BYTES)
+                done += lanes
+                if done >= width:
+                    break
 
 
-cdef inline void expand_items(
-    Broadcast* layout, const Tensor* source, const Tensor* target, int64_t start, int64_t count, item_t* out
-) noexcept nogil:
-    cdef const item_t* data = <const item_t*>source.data
-    cdef const item_t* end = data if source.is_tile else data + source.size  # How far a copy may read ahead.
-    cdef const item_t* run
-    cdef int64_t width = layout.width, done = 0, stop, column, runs_left, runs, length
-    if source.size == 1:
-        repeat_in_chunks[item_t](data, 1, count, out)
-        return
-    while done < count:
-        column = (start + done) % width
-        runs_left = layout.runs - (start + done) // width % layout.runs
-        run = data + source_position(source, target, start + done - column)
-        stop = min(count, done + layout.span - (start + done) % layout.span)
-        while done < stop:
-            runs, length = runs_left, width
-            if column != 0 or stop - done < width:
-                runs, length = 1, min(width - column, stop - done)
-            elif stop - done < runs * width:
-                runs = (stop - done) // width
-            if layout.repeats:
-                repeat[item_t](run, runs, length, out + done)
-                run += runs
-            else:
-                copy[item_t](run + column, end, runs, length, out + done)
-            done, column, runs_left = done + runs * length, 0, runs_left - runs
-            if runs_left == 0:
-                runs_left = layout.runs
-                run += -layout.runs if layout.repeats else width
+cdef inline void repeat(const char* values, int itemsize, int64_t runs, int64_t width, char* out) noexcept nogil:
+    """Writes each of `runs` values `width` times."""
+    if itemsize == 4:
+        repeat_items(<const Item4*>values, runs, width, <Item4*>out)
+    elif itemsize == 8:
+        repeat_items(<const Item8*>values, runs, width, <Item8*>out)
+    elif itemsize == 1:
+        repeat_items(<const Item1*>values, runs, width, <Item1*>out)
+    elif itemsize == 2:
+        repeat_items(<const Item2*>values, runs, width, <Item2*>out)
+    else:
+        repeat_items(<const Item16*>values, runs, width, <Item16*>out)
+
+
+cdef inline void copy_in_chunks(const char* row, int64_t size, int64_t runs, char* out, int chunk_size) noexcept nogil:
+    cdef char[CHUNK_BYTES] chunk
+    cdef int run
+    memcpy(chunk, row, chunk_size)
+    while runs >= 4:
+        for run in range(4):
+            memcpy(out + run * size, chunk, chunk_size)
+        runs, out = runs - 4, out + 4 * size
+    for run in range(runs):
+        memcpy(out + run * size, chunk, chunk_size)
+
+
+cdef inline void copy(const char* row, int64_t size, int64_t readable, int64_t runs, char* out) noexcept nogil:
+    """Writes a row of `size` bytes `runs` times."""
+    if size == 8:
+        repeat_items(<const Item8*>row, 1, runs, <Item8*>out)
+    elif size <= CHUNK_BYTES // 2 <= readable:
+        copy_in_chunks(row, size, runs, out, CHUNK_BYTES // 2)
+    elif size <= CHUNK_BYTES <= readable:
+        copy_in_chunks(row, size, runs, out, CHUNK_BYTES)
+    else:
+        copy_runs(row, 0, out, size, runs, size)
+
+
+cdef inline int64_t quotient(int64_t x, int64_t y) noexcept nogil:
+    """A division takes as long as writing a fifth of a tile, and most can be avoided."""
+    return x >> trailing_zeros(y) if y & (y - 1) == 0 else 0 if x < y else x // y
 
 
 cdef inline void expand(
     Broadcast* layout, const Tensor* source, const Tensor* target, int64_t start, int64_t count, char* out
 ) noexcept nogil:
-    if source.itemsize == 1:
-        expand_items(layout, source, target, start, count, <Item1*>out)
-    elif source.itemsize == 2:
-        expand_items(layout, source, target, start, count, <Item2*>out)
-    elif source.itemsize == 4:
-        expand_items(layout, source, target, start, count, <Item4*>out)
-    elif source.itemsize == 8:
-        expand_items(layout, source, target, start, count, <Item8*>out)
-    else:
-        expand_items(layout, source, target, start, count, <Item16*>out)
+    cdef int64_t width = layout.width, run, column, block, runs, length, size, step, passed
+    cdef const char* data
+    cdef const char* end
+    if source.size == 1:
+        repeat(source.data, source.itemsize, 1, count, out)
+        return
+    while count > 0:
+        # Each round writes part of one run, or whole runs up to the end of a span.
+        run = quotient(start, width)
+        column, block = start - run * width, quotient(run, layout.runs)
+        run -= block * layout.runs
+        runs, length = quotient(count, width), width
+        if column != 0 or runs == 0:
+            runs, length = 1, min(count, width - column)
+        if layout.span == target.size:
+            data = source.data + (run if layout.repeats else block * width + column) * source.itemsize
+        else:
+            data = source.data + source_position(source, target, start) * source.itemsize
+            runs = min(runs, (layout.span - start % layout.span + column) // width)
+        start, count, size = start + runs * length, count - runs * length, length * source.itemsize
+
+        # A tile has no data beyond the rows that are needed.
+        passed = quotient(run + runs - 1, layout.runs) + 1 if source.is_tile and not layout.repeats else 0
+        end = data + passed * size if passed else source.data + source.size * source.itemsize
+        while runs > 0:
+            step = min(runs, layout.runs - run)
+            if layout.repeats:
+                repeat(data, source.itemsize, step, length, out)
+                data -= run * source.itemsize
+            else:
+                copy(data, size, end - data, step, out)
+                data += size
+            run, runs, out = 0, runs - step, out + step * size
 
 
 cdef inline void group_axes(Broadcast* layout, const Tensor* source, const Tensor* target) noexcept nogil:
@@ -171,8 +207,8 @@ cdef inline const char* read_broadcast(
 ) noexcept nogil:
     """Points to `count` elements, at most TILE. `tile` must hold them and CHUNK_BYTES more."""
     if layout.cycle != NULL:
-        return layout.cycle + start % layout.period * source.itemsize
-    if source.size > 1 and not layout.repeats and start % layout.width + count <= layout.width:
+        return layout.cycle + (start - quotient(start, layout.period) * layout.period) * source.itemsize
+    if source.size > 1 and not layout.repeats and count <= layout.width >= start % layout.width + count:
         return source.data + source_position(source, target, start) * source.itemsize
     expand(layout, source, target, start, count, tile)
     return tile
