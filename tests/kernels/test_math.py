@@ -256,6 +256,7 @@ def test_halves_round_to_nearest_even(dtype):
         (np.float64(1 + 2**-11 + 2**-40), "float16", 1 + 2**-10),
         (np.float64(-1 - 3 * 2**-8 + 2**-40), "bfloat16", -1 - 2**-7),
         (np.float64(65520 - 2**-30), "float16", 65504),
+        (np.float64(2**-134 + 2**-170), "bfloat16", 2**-133),
         (np.int32(2**30 + 2**22 + 1), "bfloat16", 2**30 + 2**23),
         (np.int64(-(2**62) - 2**54 - 1), "bfloat16", -(2**62) - 2**55),
         (np.uint64(2**63 + 3 * 2**55 - 1), "bfloat16", 2**63 + 2**56),
@@ -271,12 +272,23 @@ def test_any_byte_but_zero_is_true():
 
 
 @pytest.mark.parametrize("dtype", [np.int8, ml_dtypes.bfloat16, np.float32, np.int64, np.complex128])
-@pytest.mark.parametrize("shape", [(2, 3, 2, 5, 3), (7, 40, 3, 9), (3, 2, 1100), (700, 2, 2)])
+@pytest.mark.parametrize("shape", [(2, 3, 2, 5, 3), (7, 40, 3, 9), (3, 2, 1100), (700, 2, 2), (90, 16, 8), (50, 4, 16)])
 def test_every_way_to_broadcast(dtype, shape):
     for kept in itertools.product([False, True], repeat=len(shape)):
         dims = np.where(kept, shape, 1)
         x = (np.arange(dims.prod()) % 127).astype(dtype).reshape(dims)
         same_bits(ops.SelectV2()(np.ones(shape, bool), x, np.zeros((), dtype)), np.broadcast_to(x, shape).copy())
+
+
+@pytest.mark.parametrize("dtype", WIDE_FLOATS)
+@pytest.mark.parametrize("width", [31, 32, 64, 100, 1500])
+def test_a_column_meets_rows_of_any_width(dtype, width):
+    rows = np.random.default_rng(0).uniform(1, 2, (70, width)).astype(dtype)
+    column = rows[:, 3:4].copy()
+    for op in ["Sub", "RealDiv", "Maximum", "Less", "Pow"]:
+        for other in [rows, rows[0]]:
+            check(op, other, column)
+            check(op, column, other)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])

@@ -11,39 +11,33 @@ from kernels.math.elementwise cimport (
     LIGHT_GRAIN, NoScalar, Operation, ScalarX, ScalarY,
     broadcasting, broadcasting_after, by_tiles, form, mask_of, new_operation, number, plan_of, prepare, x_at, y_at,
 )
-from kernels.math.overflow cimport note_difference, note_product, note_sum
+from kernels.math.overflow cimport checked_difference, checked_product, checked_sum
 from numerics.broadcast cimport Broadcast
 from numerics.exponential cimport bits_of_double, double_from
 from numerics.halves cimport bits_of, float_from
 
 
 cdef inline bint add(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    cdef number a, b, flags = 0
+    cdef number flags = 0
     cdef int64_t i
     for i in range(count):
-        a, b = x[x_at(i, f)], y[y_at(i, f)]
-        out[i] = a + b
-        note_sum[number](a, b, out[i], &flags)
+        out[i] = checked_sum[number](x[x_at(i, f)], y[y_at(i, f)], &flags)
     return flags < 0
 
 
 cdef inline bint subtract(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    cdef number a, b, flags = 0
+    cdef number flags = 0
     cdef int64_t i
     for i in range(count):
-        a, b = x[x_at(i, f)], y[y_at(i, f)]
-        out[i] = a - b
-        note_difference[number](a, b, out[i], &flags)
+        out[i] = checked_difference[number](x[x_at(i, f)], y[y_at(i, f)], &flags)
     return flags < 0
 
 
 cdef inline bint multiply(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    cdef number a, b, flags = 0
+    cdef number flags = 0
     cdef int64_t i
     for i in range(count):
-        a, b = x[x_at(i, f)], y[y_at(i, f)]
-        out[i] = a * b
-        note_product[number](a, b, out[i], &flags)
+        out[i] = checked_product[number](x[x_at(i, f)], y[y_at(i, f)], &flags)
     return flags < 0
 
 

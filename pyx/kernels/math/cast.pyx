@@ -5,12 +5,13 @@ from libc.math cimport fabs
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from abi.kernel cimport (
-    ALL_AXES, BOOL, DTYPE_COUNT, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64,
+    ALL_AXES, BOOL, DTYPE_COUNT, FLOAT16, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64,
     Call, Dtype, Loop, Tensor, fail, itemsize_of, producer, read,
 )
 from abi.stack cimport stack_tile
 from kernels.math.elementwise cimport number
-from numerics.halves cimport bits_of, float_from, is_half, round_to_halves, widen_halves
+from numerics.exponential cimport bits_of_double, double_from
+from numerics.halves cimport is_half, round_to_halves, widen_halves
 
 # The same types as `number`, under another name so that Cython pairs each with each.
 ctypedef fused target:
@@ -68,19 +69,21 @@ cdef bint from_bools(number* out, const char* x, void* _y, void* _z, int64_t cou
     return False
 
 
-cdef bint round_to_odd(float* out, const number* x, void* _y, void* _z, int64_t count) noexcept nogil:
-    """Truncates, and sets the last bit if that lost anything. So no value becomes a tie for the next rounding."""
-    cdef number value
+cdef inline uint64_t make_odd(uint64_t bits, int dropped) noexcept nogil:
+    """Clears the last bits, and sets the one before them if any was set. So no later rounding sees a false tie."""
+    cdef uint64_t mask = (1ULL << dropped) - 1
+    return (bits | (bits & mask) + mask) & ~mask
+
+
+cdef inline bint round_to_odd(float* out, const number* x, void* _y, void* _z, int64_t count) noexcept nogil:
+    """Keeps 13 bits: two more than a float16 has, and few enough for the float32s near a subnormal bfloat16."""
     cdef double wide
-    cdef float near
     cdef int64_t i
     for i in range(count):
-        value = x[i]
-        if number is int64_t or number is uint64_t:  # The same step first makes a large one fit a double.
-            value = (value | (value & 0x7FF) + 0x7FF) & ~(<number>0x7FF) if fabs(<double>value) > 1e15 else value
-        wide = value
-        near = <float>wide
-        out[i] = float_from(bits_of(near) - (fabs(near) > fabs(wide)) | (near != wide))
+        wide = x[i]
+        if number is int64_t or number is uint64_t:
+            wide = <double><number>make_odd(x[i], 11) if fabs(wide) > 1e15 else wide
+        out[i] = double_from(make_odd(bits_of_double(wide), 53 - 13))
     return False
 
 
@@ -102,6 +105,8 @@ cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexc
             floats = stack_tile(count * sizeof(float))
         if is_half(given):
             widen_halves(given, <const uint16_t*>x, count, <float*>floats)
+        elif itemsize_of(given) < 4 or dtype == FLOAT16 and given != FLOAT64:  # Exact, or inf either way.
+            conversions[<int>given][<int>FLOAT32](floats, x, NULL, NULL, count)
         else:
             roundings_to_odd[<int>given](floats, x, NULL, NULL, count)
         given, x = FLOAT32, floats
@@ -126,7 +131,6 @@ cdef void define(int dtype, number* _) noexcept:
     to[<int>INT64], to[<int>UINT64] = <Loop>convert[int64_t, number], <Loop>convert[uint64_t, number]
     to[<int>FLOAT32], to[<int>FLOAT64] = <Loop>convert[float, number], <Loop>convert[double, number]
     to[<int>BOOL], conversions[<int>BOOL][dtype] = <Loop>to_bools[number], <Loop>from_bools[number]
-    roundings_to_odd[dtype] = <Loop>round_to_odd[number] if sizeof(number) >= 4 else to[<int>FLOAT32]
 
 
 define(INT8, <int8_t*>NULL)
@@ -139,6 +143,10 @@ define(UINT32, <uint32_t*>NULL)
 define(UINT64, <uint64_t*>NULL)
 define(FLOAT32, <float*>NULL)
 define(FLOAT64, <double*>NULL)
-roundings_to_odd[<int>BOOL] = <Loop>from_bools[float]
+roundings_to_odd[<int>INT32] = <Loop>round_to_odd[int32_t]
+roundings_to_odd[<int>INT64] = <Loop>round_to_odd[int64_t]
+roundings_to_odd[<int>UINT32] = <Loop>round_to_odd[uint32_t]
+roundings_to_odd[<int>UINT64] = <Loop>round_to_odd[uint64_t]
+roundings_to_odd[<int>FLOAT64] = <Loop>round_to_odd[double]
 
 KERNELS = {"Cast": producer(NULL, fill, ("x",), NULL, find_loop)}

@@ -18,6 +18,7 @@ cdef enum:
     # and for those that compute.
     LIGHT_GRAIN = 32 * TILE
     HEAVY_GRAIN = 8 * TILE
+    WIDE_ROW_BYTES = 256  # From this size, calling a Loop for each row costs less than repeating a column.
 
 ctypedef fused signed_integer:
     int8_t
@@ -70,6 +71,7 @@ cdef struct Plan:
     Loop loop
     int scalars  # The inputs that `loop` repeats for itself.
     bint widens
+    int column  # The input that has one element for each wide row, and is its scalar; or -1.
     Broadcast layouts[MAX_INPUTS]
 
 
@@ -153,7 +155,7 @@ cdef inline void choose_loop(Call* call) noexcept nogil:
     cdef const Operation* operation = <const Operation*>call.variant
     cdef Plan* plan = plan_of(call)
     cdef int port
-    call.grain, plan.scalars = operation.grain, 0
+    call.grain, plan.scalars, plan.column = operation.grain, 0, -1
     if call.grain == LIGHT_GRAIN and call.inputs[call.input_count - 1].itemsize == 1:
         call.grain *= 4
     for port in range(call.input_count):
@@ -177,6 +179,19 @@ cdef inline void prepare(Call* call) noexcept nogil:
         elif source.size != call.outputs[0].size:
             if not plan_broadcast(call, &plan.layouts[port], source, call.outputs[0]):
                 return
+            if plan.column < 0 and is_column(call, port) and find_loop(call, 1 << port) != NULL:
+                plan.column, plan.loop = port, find_loop(call, 1 << port)
+
+
+cdef inline bint is_column(const Call* call, int port) noexcept nogil:
+    """Only among floats, which never fail."""
+    cdef const Tensor* source = call.inputs[port]
+    cdef const Broadcast* layout = &plan_of(call).layouts[port]
+    return (
+        call.input_count == 2 and plan_of(call).scalars == 0 and source.dtype in (FLOAT32, FLOAT64)
+        and source.size > 1 and call.outputs[0].size > 0 and layout.repeats
+        and layout.width * layout.runs == call.outputs[0].size and layout.width * source.itemsize >= WIDE_ROW_BYTES
+    )
 
 
 cdef inline bint may_read_into_output(const Call* call, const Tensor* source) noexcept nogil:
@@ -204,7 +219,7 @@ cdef inline const char* fill(Call* call, int64_t start, int64_t count, char* out
     args[2] = NULL
     for port in range(call.input_count):
         source = call.inputs[port]
-        if plan.scalars >> port & 1:
+        if plan.scalars >> port & 1 or port == plan.column:
             args[port] = source.data
         elif source.size == output.size and (source.data != NULL or out_is_free and may_read_into_output(call, source)):
             args[port] = read(source, start, count, out)
@@ -216,8 +231,24 @@ cdef inline const char* fill(Call* call, int64_t start, int64_t count, char* out
                 args[port] = read(source, start, count, tile)
             else:
                 args[port] = read_broadcast(&plan.layouts[port], source, output, start, count, tile)
-    compute(call, args, start, count, out)
+    if plan.column >= 0:
+        compute_rows(call, args, start, count, out)
+    else:
+        compute(call, args, start, count, out)
     return out
+
+
+cdef inline void compute_rows(Call* call, const char** args, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef const Plan* plan = plan_of(call)
+    cdef int64_t width = plan.layouts[plan.column].width, size = call.inputs[0].itemsize
+    cdef int64_t length = min(count, width - start % width)
+    args[plan.column] += start // width * size
+    while count > 0:
+        plan.loop(out, args[0], args[1], NULL, length)
+        args[plan.column] += size
+        args[1 - plan.column] += length * size
+        out, count = out + length * call.outputs[0].itemsize, count - length
+        length = min(count, width)
 
 
 cdef inline void compute(Call* call, const char** args, int64_t start, int64_t count, char* out) noexcept nogil:

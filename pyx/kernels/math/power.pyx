@@ -9,6 +9,7 @@ from abi.kernel cimport FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT8
 from kernels.math.elementwise cimport (
     HEAVY_GRAIN, Operation, broadcasting, by_tiles, integer, new_operation, number, signed_integer
 )
+from kernels.math.series cimport at_least, at_most
 from numerics.exponential cimport exp64_tail, leading_bits, nearest_integer, power_of_two64, scale_exp64, split_log64
 
 cdef extern from *:
@@ -19,30 +20,37 @@ cdef inline uint64_t top_bit(uint64_t bits) noexcept nogil:
     return 1ULL << (63 - leading_zeros(bits | 1))
 
 
+cdef inline bint may_reach(double base, int64_t exponent, double limit) noexcept nogil:
+    cdef double power = 1.000001  # More than rounding can take away.
+    while base > 1 and exponent > 0 and power < limit:
+        power, exponent = power * base, exponent - 1
+    return power >= limit
+
+
 cdef bint integer_power(integer* out, const integer* x, const integer* y, void* _, int64_t count) noexcept nogil:
     """Squares and multiplies the whole tile, once for each bit of the largest exponent."""
     cdef integer[TILE] powers
-    cdef integer base, exponents = 0, sizes = 0
+    cdef integer base, least_x = 0, greatest_x = 0, least_y = 0, greatest_y = 0
     cdef uint64_t bit
     cdef int64_t i
     cdef bint faulty = False
     if count > TILE:
         return by_tiles(<Loop>integer_power[integer], out, x, y, count, sizeof(integer))
     for i in range(count):
-        exponents |= y[i]
-        sizes |= -x[i] if x[i] < 0 else x[i]
+        least_x, greatest_x = min(least_x, x[i]), max(greatest_x, x[i])
+        least_y, greatest_y = min(least_y, y[i]), max(greatest_y, y[i])
         powers[i] = 1
-    if exponents < 0:
+    if least_y < 0:
         return True
-    bit = top_bit(exponents)
+    bit = top_bit(greatest_y)
     while bit != 0:
         for i in range(count):
             base = x[i]
             powers[i] *= powers[i] * (base if y[i] & <integer>bit else <integer>1)
         bit >>= 1
     if integer in signed_integer:
-        if <double>exponents * (64 - leading_zeros(sizes | 1)) >= 8 * sizeof(integer):
-            faulty = has_wrapped(&powers[0], x, y, count, top_bit(exponents))
+        if may_reach(max(-<double>least_x, <double>greatest_x), greatest_y, 1ULL << (8 * sizeof(integer) - 1)):
+            faulty = has_wrapped(&powers[0], x, y, count, top_bit(greatest_y))
     memcpy(out, powers, count * sizeof(integer))
     return faulty
 
@@ -79,19 +87,17 @@ cdef inline double log2_for_float32(double x) noexcept nogil:
     cdef double s = f / (2.0 + f)
     cdef double z = s * s
     cdef double tail = (0.5770828820364718 + 0.41170436924012743 * z) + z * z * 0.3402575208444769
-    return log_or_limit(n + s * ((2.8853900817779268 + 0.9617966790620281 * z) + z * z * tail), x)
+    return n + s * ((2.8853900817779268 + 0.9617966790620281 * z) + z * z * tail)
 
 
 cdef inline double exp2_for_float32(double x) noexcept nogil:
-    """To 29 bits."""
+    """To 29 bits, within 200 of zero."""
     cdef uint64_t power
     cdef double r = x - nearest_integer(x, &power)
     cdef double square = r * r
     cdef double tail = (0.009618435747801213 + 0.0013398875018596807 * r) + square * 0.00015353768894195947
     tail = (0.24022647929867774 + 0.05550332474577875 * r) + square * tail
-    cdef double y = ((1.0 + 0.6931472028654703 * r) + square * tail) * power_of_two64(power)
-    y = 0.0 if x < -200.0 else y
-    return <double>INFINITY if x > 200.0 else y
+    return ((1.0 + 0.6931472028654703 * r) + square * tail) * power_of_two64(power)
 
 
 cdef inline double long_log(double x, double* low) noexcept nogil:
@@ -114,7 +120,7 @@ cdef inline double long_log(double x, double* low) noexcept nogil:
     cdef double first = 0.6931471803691238 * n, second = 2.0 * head, third = 0.6666259765625 * cube
     cdef double high = leading_bits((first + second + third) + small, 26)
     low[0] = (((first - high) + second) + third) + small
-    return log_or_limit(high, x)
+    return high
 
 
 cdef inline double long_exp(double y, double high, double low) noexcept nogil:
@@ -157,9 +163,9 @@ cdef bint float_power(floating* out, const floating* x, const floating* y, void*
     if count > 0 and count in (squares, roots):
         power_by_scalar(out, x, y, NULL, count)
     elif plain == count and squares + roots == 0:
-        power_of_magnitudes(x, y, out, count)
+        power_of_magnitudes(x, y, out, count, True)
     else:
-        power_of_magnitudes(x, y, &magnitudes[0], count)
+        power_of_magnitudes(x, y, &magnitudes[0], count, False)
         for i in range(count):
             power = signed_power[floating](x[i], y[i], magnitudes[i])
             out[i] = x[i] * x[i] if y[i] == 2 else root[floating](x[i]) if y[i] == <floating>0.5 else power
@@ -185,14 +191,23 @@ cdef bint power_by_scalar(floating* out, const floating* x, const floating* y, v
     return False
 
 
-cdef void power_of_magnitudes(const floating* x, const floating* y, floating* out, int64_t count) noexcept nogil:
-    # The CPU overlaps more elements in two short loops than in one long one.
+cdef void power_of_magnitudes(
+    const floating* x, const floating* y, floating* out, int64_t count, bint is_plain
+) noexcept nogil:
+    # The CPU overlaps more elements in short loops than in one long one.
     cdef double[TILE] high, low
+    cdef double exponent
     cdef int64_t i
     for i in range(count):
         high[i] = log2_for_float32(fabs(x[i])) if floating is float else long_log(fabs(x[i]), &low[i])
+    for i in range(0 if is_plain else count):
+        high[i] = log_or_limit(high[i], fabs(x[i]))
     for i in range(count):
-        out[i] = exp2_for_float32(y[i] * high[i]) if floating is float else long_exp(y[i], high[i], low[i])
+        if floating is float:
+            exponent = at_most[double](at_least[double](y[i] * high[i], -200, count), 200, count)
+            out[i] = exp2_for_float32(exponent)
+        else:
+            out[i] = long_exp(y[i], high[i], low[i])
 
 
 cdef Operation* powers = new_operation(HEAVY_GRAIN, "negative_exponent")

@@ -7,8 +7,9 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, u
 from abi.kernel cimport (
     COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64, Loop
 )
-from kernels.math.elementwise cimport LIGHT_GRAIN, Operation, float_operation, new_operation, number, unary
-from kernels.math.overflow cimport note_difference
+from kernels.math.elementwise cimport (
+    LIGHT_GRAIN, Operation, float_operation, new_operation, number, signed_integer, unary
+)
 
 
 cdef bint negate(number* out, const number* x, void* _y, void* _z, int64_t count) noexcept nogil:
@@ -17,7 +18,8 @@ cdef bint negate(number* out, const number* x, void* _y, void* _z, int64_t count
     for i in range(count):
         value = x[i]
         out[i] = -value
-        note_difference[number](0, value, out[i], &flags)
+        if number in signed_integer:
+            flags |= value & out[i]
     return flags < 0
 
 
@@ -32,15 +34,17 @@ cdef bint absolute(number* out, const number* x, void* _y, void* _z, int64_t cou
         if number in floating:
             out[i] = fabs(x[i])
         else:
-            out[i] = -x[i] if x[i] < 0 else x[i]
+            out[i] = max(x[i], <number>-x[i]) if number in signed_integer else x[i]
             flags |= out[i]
     return flags < 0
 
 
 cdef bint sign(number* out, const number* x, void* _y, void* _z, int64_t count) noexcept nogil:
+    cdef number unit
     cdef int64_t i
     for i in range(count):
-        out[i] = <number>1 if x[i] > 0 else <number>-1 if x[i] < 0 else x[i] + <number>0  # That makes -0 into 0.
+        unit = (<number>1 if x[i] > 0 else <number>0) - (<number>1 if x[i] < 0 else <number>0)
+        out[i] = x[i] if number in floating and x[i] != x[i] else unit
     return False
 
 

@@ -33,13 +33,13 @@ cdef inline floating small_erf(floating x) noexcept nogil:
     return x + x * p
 
 
-cdef inline float large_erf32(float x) noexcept nogil:
-    """From 1 to 4. The fourth root of erfc is smooth enough for a polynomial, which saves an exp."""
+cdef inline float upper_tail32(float x) noexcept nogil:
+    """erfc from 1 to 4, to 24 places. Its fourth root is smooth enough for a polynomial, which saves an exp."""
     cdef float p, u = x - <float>1
     p = <float>-1.3839862e-05
     p = extend[float](p, u, -0.0035007843, -0.0058051804, 0.0015538841, -5.8848305e-05)
     p = extend[float](p, u, 0.6297695, -0.41548622, 0.0043386193, 0.05072505)
-    return <float>1 - (p * p) * (p * p)
+    return (p * p) * (p * p)
 
 
 cdef inline floating scaled_erfc(floating x) noexcept nogil:
@@ -84,9 +84,12 @@ cdef bint erf_loop(floating* out, const floating* x, void* _y, void* _z, int64_t
         return by_tiles(<Loop>erf_loop[floating], out, x, NULL, count, sizeof(floating))
     if floating is double:
         upper_tails(&tails[0], x, count)
+    else:
+        for i in range(count):
+            tails[i] = upper_tail32(at_most[floating](fabs(x[i]), 4, count))
     for i in range(count):
-        size = at_most[floating](fabs(x[i]), 4, count)
-        small, large = small_erf[floating](size), large_erf32(size) if floating is float else 1 - tails[i]
+        size = fabs(x[i])
+        small, large = small_erf[floating](size), <floating>1 - tails[i]
         out[i] = copysign(small if size < 1 else large, x[i])
     return False
 
@@ -152,8 +155,8 @@ cdef bint ndtri_loop(floating* out, const floating* x, void* _y, void* _z, int64
         tails[i] = <floating>INFINITY if tails[i] == <floating>-INFINITY else tail
     for i in range(count):
         offset = x[i] - <floating>0.5
-        central = central_quantile[floating](offset)
-        out[i] = central if offset * offset <= <floating>0.1875 else <floating>copysign(tails[i], offset)
+        central, tail = central_quantile[floating](fabs(offset)), tails[i]
+        out[i] = copysign(central if offset * offset <= <floating>0.1875 else tail, offset)
     return False
 
 

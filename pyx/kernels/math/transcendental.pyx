@@ -9,10 +9,10 @@ from libc.stdint cimport int32_t, int64_t
 
 from abi.kernel cimport TILE, Loop
 from kernels.math.elementwise cimport by_tiles, function
-from kernels.math.series cimport at_least, at_most, exp_tail, expm1_of_rest, log_any, log_normal, opaque, reduce_exp
-from numerics.exponential cimport exp32, exp64, power_of_two32, power_of_two64
+from kernels.math.series cimport at_least, at_most, exp_tail, expm1_of_rest, log_any, log_normal, reduce_exp
+from numerics.exponential cimport bits_of_double, exp32, exp64, power_of_two32, power_of_two64
 from numerics.halves cimport bits_of
-from numerics.weights cimport HEADROOM, weigh
+from numerics.weights cimport HEADROOM
 
 
 cdef inline floating log1p(floating x) noexcept nogil:
@@ -21,25 +21,31 @@ cdef inline floating log1p(floating x) noexcept nogil:
     return log_normal[floating](total) + (x - (total - <floating>1)) / total
 
 
+cdef inline floating finish_exp(floating rest, floating scale) noexcept nogil:
+    """Takes HEADROOM off the scale last, which reaches the subnormals with one rounding."""
+    return (<floating>1 + expm1_of_rest[floating](rest)) * scale * <floating>power_of_two32(-HEADROOM)
+
+
 cdef bint exp_loop(floating* out, const floating* x, void* _y, void* _z, int64_t count) noexcept nogil:
-    """The same steps as `weigh`, unless some result is too large for their headroom."""
+    """Gives the bits of exp32 or exp64, which it needs only if some result is too large for the headroom."""
     cdef floating[TILE] rests, scales
     cdef floating floor = -104 if floating is float else -746
-    cdef floating shrink = power_of_two32(-HEADROOM)
-    cdef float ceiling = 43 if floating is float else 664
-    cdef int32_t highest = 0  # As bits, whose maximum vectorises.
-    cdef int64_t i
+    cdef int32_t highest32 = 0  # As bits, whose maximum vectorises.
+    cdef int64_t i, highest64 = 0
     if count > TILE:
         return by_tiles(<Loop>exp_loop[floating], out, x, NULL, count, sizeof(floating))
     for i in range(count):
-        highest = max(highest, <int32_t>bits_of(<float>x[i]))
+        if floating is float:
+            highest32 = max(highest32, <int32_t>bits_of(x[i]))
+        else:
+            highest64 = max(highest64, <int64_t>bits_of_double(x[i]))
         rests[i] = reduce_exp[floating](at_least[floating](x[i], floor, count), HEADROOM, &scales[i])
-    if highest > <int32_t>bits_of(ceiling):
+    if highest32 > <int32_t>bits_of(43) or highest64 > <int64_t>bits_of_double(664):
         for i in range(count):
             out[i] = exp32(x[i]) if floating is float else exp64(x[i])
     else:
         for i in range(count):
-            out[i] = (<floating>1 + expm1_of_rest[floating](rests[i])) * scales[i] * shrink
+            out[i] = finish_exp[floating](rests[i], scales[i])
     return False
 
 
@@ -86,31 +92,35 @@ cdef bint log1p_loop(floating* out, const floating* x, void* _y, void* _z, int64
     return False
 
 
-cdef inline void decay(const floating* x, floating* out, int64_t count) noexcept nogil:
-    """exp(-abs(x))."""
+cdef inline void reduce_decay(const floating* x, int64_t count, floating* rests, floating* scales) noexcept nogil:
+    """The first step of exp(-abs(x))."""
+    cdef floating floor = -104 if floating is float else -746
     cdef int64_t i
     for i in range(count):
-        out[i] = -fabs(x[i])
-    weigh[floating](out, opaque[floating](0, count), count, out)
+        rests[i] = reduce_exp[floating](at_least[floating](-fabs(x[i]), floor, count), HEADROOM, &scales[i])
 
 
 cdef bint sigmoid_loop(floating* out, const floating* x, void* _y, void* _z, int64_t count) noexcept nogil:
-    cdef floating[TILE] small
+    cdef floating[TILE] rests, scales
+    cdef floating small
     cdef int64_t i
     if count > TILE:
         return by_tiles(<Loop>sigmoid_loop[floating], out, x, NULL, count, sizeof(floating))
-    decay(x, &small[0], count)
+    reduce_decay(x, count, &rests[0], &scales[0])
     for i in range(count):
-        out[i] = (<floating>1 if x[i] >= 0 else small[i]) / (<floating>1 + small[i])
+        small = finish_exp[floating](rests[i], scales[i])
+        out[i] = (<floating>1 if x[i] >= 0 else small) / (<floating>1 + small)
     return False
 
 
 cdef bint softplus_loop(floating* out, const floating* x, void* _y, void* _z, int64_t count) noexcept nogil:
-    cdef floating[TILE] small
+    cdef floating[TILE] small, scales
     cdef int64_t i
     if count > TILE:
         return by_tiles(<Loop>softplus_loop[floating], out, x, NULL, count, sizeof(floating))
-    decay(x, &small[0], count)
+    reduce_decay(x, count, &small[0], &scales[0])
+    for i in range(count):
+        small[i] = finish_exp[floating](small[i], scales[i])
     for i in range(count):
         out[i] = (x[i] if x[i] > 0 else <floating>0) + log1p[floating](small[i])
     return False
