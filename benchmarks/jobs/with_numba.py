@@ -4,8 +4,8 @@ import numba
 import numpy as np
 from numba import prange
 
-parallel = numba.njit(parallel=True, fastmath=True, cache=True)
-serial = numba.njit(fastmath=True, cache=True)
+parallel = numba.njit(parallel=True, fastmath=True)
+serial = numba.njit(fastmath=True)
 f32 = np.float32
 
 
