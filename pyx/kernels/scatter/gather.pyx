@@ -135,6 +135,7 @@ cdef void copy_range(const Gather* job, int64_t start, int64_t count, char* out)
     cdef int64_t i, done, whole, found, length = job.width * job.itemsize
     cdef int64_t position = start // job.width, column = start % job.width
     cdef const char* part
+    cdef bint is_first = True
     while count > 0:
         if column > 0 or count < job.width:
             whole, done = 1, min(count, job.width - column)
@@ -150,6 +151,9 @@ cdef void copy_range(const Gather* job, int64_t start, int64_t count, char* out)
             if found < whole + job.ahead:
                 memset(rows + whole, 0, ROWS_AHEAD * sizeof(int64_t))
             if find_rows(job, position, found, rows):
+                for i in range(min(whole, job.ahead) if is_first else 0):
+                    prefetch_row(job.table + rows[i] * length, length)
+                is_first = False
                 copy_rows(out, job.table, rows, whole, length, upcoming(&job.indices, position + whole))
             else:
                 memset(out, 0, whole * length)

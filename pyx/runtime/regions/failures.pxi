@@ -4,7 +4,8 @@
 cdef void record_failure(Worker* worker, int64_t round, const TileOperation* operation) noexcept nogil:
     cdef Region* region = worker.region
     cdef Failure* first = &region.failure
-    cdef int64_t place = operation - worker.round_start
+    cdef int64_t place = 2 * (operation.member - region.members) + (not operation.is_code)
+    worker.failed = operation
     while not atomic_swap_if(&region.failure_lock, False, True):
         sched_yield()
     if round < first.round or round == first.round and (
@@ -23,7 +24,7 @@ cdef void report_failure(Worker* worker) noexcept nogil:
     """For a worker that has just stopped at the region's first failure."""
     cdef Region* region = worker.region
     cdef Machine* machine = region.machine
-    cdef const TileOperation* operation = worker.round_start + region.failure.operation
+    cdef const TileOperation* operation = worker.failed
     cdef const Member* member = operation.member
     cdef const Local* local
     cdef Fault* fault

@@ -7,12 +7,18 @@ cdef enum:
     LARGEST_WHOLE_LOOP = 16384  # Beyond, the regions inside the body do better.
     SMALL_SIDE_VALUE = 256  # One that is not split is computed again for each tile.
     WIDE_ROW = 16384  # Such rows outgrow the cache.
-    # Tiles are as long as fit the L1 cache, but long enough to repay a call.
-    TILE_BYTES = 24 << 10
+    # The buffers together may be a little larger than the L1 cache, as a step uses only two or three of them.
+    TILE_BYTES = 64 << 10
+    LONGEST_TILE = 2048
+    # In elements, to repay a call:
     SHORTEST_LOOP_CALL = 256
     SHORTEST_KERNEL_CALL = 2048
     LARGEST_BATCHED = 64  # A draw of more elements fills the SIMD lanes by itself.
     BATCH_ELEMENTS = 1024
+
+
+cdef inline int64_t ceil_divide(int64_t count, int64_t size) noexcept nogil:
+    return (count + size - 1) // size
 
 
 cdef inline bint note(int64_t** entry, int64_t value) noexcept nogil:
@@ -86,8 +92,6 @@ cdef bint choose_rows(Region* region) noexcept nogil:
         return False
     split(region, 0)
     region.tile_rows = 1
-    if region.index != NULL:
-        choose_batches(region)
     return place_buffers(region)
 
 
@@ -204,7 +208,7 @@ cdef void measure_buffers(Region* region, int64_t tile_rows) noexcept nogil:
 
 
 cdef bint choose_tile(Region* region) noexcept nogil:
-    cdef int64_t row_bytes = 1, widest = 1, shortest = SHORTEST_LOOP_CALL, tile, tiles
+    cdef int64_t row_bytes = 1, widest = 1, shortest = SHORTEST_LOOP_CALL, tile, tiles, unit
     cdef int i, workers = region.machine.workers
     cdef const Member* member
     for i in range(region.member_count):
@@ -217,12 +221,14 @@ cdef bint choose_tile(Region* region) noexcept nogil:
         row_bytes += region.buffer_offsets[i]
     if widest > WIDE_ROW and (region.has_streaming_fallback or region.rows < 2 * workers):
         return False
-    tile = max(TILE_BYTES // row_bytes, (shortest + widest - 1) // widest)
-    tile = min(tile, max(<int64_t>TILE, shortest))
+    tile = max(TILE_BYTES // row_bytes, ceil_divide(shortest, widest))
+    tile = min(tile, <int64_t>LONGEST_TILE)
     if region.rounds != NULL:  # The threads get equal shares, which counts as there may be few tiles.
-        tiles = ((region.rows + tile - 1) // tile + workers - 1) // workers * workers
-        tile = (region.rows + tiles - 1) // tiles + (15 if tile >= 16 else 0)
-    region.tile_rows = tile // 64 * 64 if tile >= 512 and region.rounds == NULL else tile // 16 * 16 or tile
+        tiles = ceil_divide(ceil_divide(region.rows, tile), workers) * workers
+        tile = ceil_divide(region.rows, tiles)
+    # Whole vectors, of bytes if it can be.
+    unit = 64 if tile >= 128 else 16 if tile >= 16 else 1
+    region.tile_rows = ceil_divide(tile, unit) * unit
     return True
 
 
@@ -235,7 +241,7 @@ cdef void choose_batches(Region* region) noexcept nogil:
     region.index.is_batched = True
     for i in range(region.member_count):
         member = &region.members[i]
-        member.is_batched = member.can_batch and can_batch_now(member)
+        member.is_batched = member.can_batch and member.row_axes == 0 and can_batch_now(member)
         if member.is_batched:
             output_of(member).is_batched = True
             largest = max(largest, output_of(member).slot.size)
@@ -277,6 +283,8 @@ cdef bint place_buffers(Region* region) noexcept nogil:
     cdef const Member* member
     cdef int64_t size, offset = 0
     cdef int i, port
+    if region.index != NULL:
+        choose_batches(region)
     measure_buffers(region, region.tile_rows)
     for i in range(region.buffer_count):
         size, region.buffer_offsets[i] = region.buffer_offsets[i], offset

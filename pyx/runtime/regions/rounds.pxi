@@ -62,10 +62,7 @@ cdef inline void copy_tile(const Worker* worker, const Local* local, char* whole
     if not to_whole:
         memcpy(cell.data, whole, size)
     elif local.width or worker.first_row == 0:
-        if size == 4 or size == 8:
-            memcpy(whole, cell.data, 4 if size == 4 else 8)
-        else:
-            memcpy(whole, cell.data, size)
+        memcpy(whole, cell.data, size)
 
 
 cdef void load_carries(Worker* worker) noexcept nogil:
@@ -101,61 +98,83 @@ cdef void start_batch(Worker* worker, int64_t first, int64_t length) noexcept no
                 worker.cells[i].data = own_buffer(worker, &region.locals[i])
 
 
-cdef struct Stride:
+# What a round does besides its operations is listed beforehand, since a round may take only nanoseconds.
+cdef struct Stride:  # A batched value, of which each round reads the next part.
     Cell* cell
     const Cell* batch
     int64_t size
+
+cdef struct Swap:
+    Cell* current
+    Cell* following
+
+cdef struct Collection:
+    const Cell* cell
+    Tensor* stack
+    int64_t offset, size, round_size
+
+
+cdef inline void copy_short(char* target, const char* source, int64_t size) noexcept nogil:
+    cdef int64_t i
+    if size > 32 or size % 4:
+        memcpy(target, source, size)
+        return
+    for i in range(8):
+        if 4 * i < size:
+            memcpy(target + 4 * i, source + 4 * i, 4)
 
 
 cdef bint run_rounds(Worker* worker, int64_t rounds) noexcept nogil:
     """False after a failure. No tile goes on past the round in which another has failed."""
     cdef Region* region = worker.region
     cdef Stride* strides = <Stride*>stack_tile(region.batched_count * sizeof(Stride))
-    cdef int64_t round = 0, batch_start = 0, batch_stop = 0, size
-    cdef int64_t work = region.work * worker.row_count // region.rows + 1 if region.rows else region.work + 8
+    cdef Swap* swaps = <Swap*>stack_tile(region.carry_count * sizeof(Swap))
+    cdef Collection* collections = <Collection*>stack_tile(region.result_count * sizeof(Collection))
+    cdef int64_t round = 0, stop, work = region.work // max(region.rows, 1) * worker.row_count + 8
+    cdef const Cell* until = cell_of(worker, region.until) if region.until != NULL else NULL
+    cdef int i, stride_count = 0, swap_count = region.carry_count
+    cdef int collection_count = list_collections(worker, collections)
     cdef const TileOperation* failed
-    cdef Result* result
-    cdef Cell* current
-    cdef Cell* following
+    cdef Collection* kept
     cdef bint is_done = False
-    cdef int i, stride_count = 0
-    for i in range(region.local_count if worker.is_batching else 0):
+    for i in range(region.local_count):
         if region.locals[i].is_read_by_round:
             strides[stride_count] = Stride(&worker.cells[i], &worker.batches[i], bytes_of(region.locals[i].slot))
             stride_count += 1
+    for i in range(swap_count):
+        swaps[i] = Swap(cell_of(worker, region.carries[i].current), cell_of(worker, region.carries[i].following))
     load_carries(worker)
     while round < rounds and not is_done:
         if round > atomic_get(&region.failure.round):
             return False
-        if worker.is_batching and round == batch_stop:
-            # A loop that may end early starts with short batches.
-            size = region.batch_rounds if region.until == NULL else min(region.batch_rounds, max(round, 8))
-            batch_start, batch_stop = round, min(round + size, rounds)
-            start_batch(worker, round, batch_stop - round)
+        # A loop that may end early starts with short batches.
+        stop = min(region.batch_rounds or 256, max(round, 8) if until != NULL else rounds)
+        stop = round + min(stop, WORK_BETWEEN_POLLS // work + 1, rounds - round)
+        show_progress(worker, round, rounds)
+        count_work(worker, work * (stop - round))
         if worker.is_batching:
-            for i in range(stride_count):
-                strides[i].cell.data = strides[i].batch.data + (round - batch_start) * strides[i].size
-        elif region.index != NULL:
-            (<int32_t*>cell_of(worker, region.index).data)[0] = round
-        failed = run_operations(worker, worker.round_start, worker.end)
-        if failed != NULL:
-            record_failure(worker, round, failed)
-            return False
-        for i in range(region.result_count):
-            result = &region.results[i]
-            size = bytes_of(result.local.slot)
-            if region.until != NULL and not grow_stack(region.step, result.stack, round, 1, size):
+            start_batch(worker, round, stop - round)
+        stride_count = stride_count if worker.is_batching else 0
+        for i in range(stride_count):
+            strides[i].cell.data = strides[i].batch.data
+        while round < stop and not is_done:
+            if not worker.is_batching and region.index != NULL:
+                (<int32_t*>cell_of(worker, region.index).data)[0] = round
+            failed = run_operations(worker, worker.round_start, worker.end)
+            if failed != NULL:
+                record_failure(worker, round, failed)
                 return False
-            copy_tile(worker, result.local, result.stack.data + round * size, True)
-        is_done = region.until != NULL and cell_of(worker, region.until).data[0] != 0
-        for i in range(region.carry_count):
-            current = cell_of(worker, region.carries[i].current)
-            following = cell_of(worker, region.carries[i].following)
-            current.data, following.data = following.data, current.data
-        round += 1
-        if worker.work_since_poll + work > WORK_BETWEEN_POLLS:
-            show_progress(worker, round, rounds)
-        count_work(worker, work)
+            for i in range(collection_count):
+                kept = &collections[i]
+                if until != NULL and not grow_stack(region.step, kept.stack, round, 1, kept.round_size):
+                    return False
+                copy_short(kept.stack.data + round * kept.round_size + kept.offset, kept.cell.data, kept.size)
+            is_done = until != NULL and until.data[0] != 0
+            for i in range(swap_count):
+                swaps[i].current.data, swaps[i].following.data = swaps[i].following.data, swaps[i].current.data
+            for i in range(stride_count):
+                strides[i].cell.data += strides[i].size
+            round += 1
     for i in range(region.carry_count):
         copy_tile(worker, region.carries[i].current, region.carries[i].last.data, True)
     if worker.first_row == 0:
@@ -163,11 +182,29 @@ cdef bint run_rounds(Worker* worker, int64_t rounds) noexcept nogil:
     return True
 
 
+cdef int list_collections(const Worker* worker, Collection* collections) noexcept nogil:
+    """A value that is not split into rows is collected with the first tile."""
+    cdef const Local* root
+    cdef int i, count = 0
+    for i in range(worker.region.result_count):
+        root = worker.region.results[i].local.root
+        if root.width or worker.first_row == 0:
+            collections[count] = Collection(
+                cell=cell_of(worker, root),
+                stack=worker.region.results[i].stack,
+                offset=worker.first_row * root.width * root.slot.itemsize,
+                size=cell_of(worker, root).count * root.slot.itemsize,
+                round_size=bytes_of(root.slot),
+            )
+            count += 1
+    return count
+
+
 cdef void show_progress(const Worker* worker, int64_t round, int64_t rounds) noexcept nogil:
     """By tiles, the first thread's share of the work stands for all."""
     cdef const Region* region = worker.region
     cdef double done = round
-    if region.is_outermost and this_worker() == 0:
+    if region.is_outermost and worker == worker_at(region, 0):
         if region.rows:
             done = (worker.first_row * <double>rounds + worker.row_count * done) * region.worker_count / region.rows
         region.machine.rounds_done, region.machine.rounds = <int64_t>min(done, <double>rounds), rounds

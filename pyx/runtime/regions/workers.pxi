@@ -44,6 +44,7 @@ cdef struct Worker:
     bint has_tile
     bint has_scratch
     bint is_batching
+    const TileOperation* failed
     int failed_condition
 
 
