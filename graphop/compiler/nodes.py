@@ -89,6 +89,11 @@ class KernelNode(OpNode):
         """Whether its outputs' sizes are known before it runs."""
         return not any(is_own_size(size, value) for value in self.outputs for size in value.shape or ())
 
+    @property
+    def makes_rows(self) -> bool:
+        """Whether it makes a whole row from each element that it reads, as a gather from a table does."""
+        return self.kernel.kind == "producer" and 0 < self.independent_axes < len(self.outputs[0].shape or ())
+
     def slices(self, port: str, value: Value | None) -> bool:
         """Whether the input leads with the independent axes. Past the first, one with no more axes is shared by all."""
         sliced = self.spec.traits.sliced

@@ -24,6 +24,7 @@ RULES = {
         [
             *("{f}[{i}]", "UnsortedSegmentSum({f}, {i}, n)", "UnsortedSegmentMax({f}, {i}, n)", "Cumsum({f}, 0)"),
             *("TensorScatterAdd({f}, ExpandDims({i}, 1), {f})", "Reshape(Reshape({f}, [-1]) * 2, [n, w])"),
+            *("UnsortedSegmentSum(f[{i}], {i}, n)", "UnsortedSegmentSum(f[{i}] * ExpandDims(Tanh({v}), 1), {i}, n)"),
             *("ScatterNd(ExpandDims({i}, 1), {f}, [n, w])", "TensorScatterAdd({f}, [[{r} % n]], ExpandDims({row}, 0))"),
         ],
     ),

@@ -32,7 +32,10 @@ def _group(nodes: Sequence[Node], clusters: Clusters, level: int, readers: Reade
     for cluster, group in reversed([(cluster, list(group)) for cluster, group in groups]):
         members = [node for node in group if isinstance(node, KernelNode)]
         region = _region(members, readers, after, cluster.boundary) if cluster else None
-        if region and (len(members) > 1 or (region.consumer and members[0].kernel.kind == "producer")):
+        if region and region.consumer and level == 0 and (start := _lookup_start(members)):
+            units += reversed(_group(members[start:], clusters, 0, readers, after))
+            units += reversed(_group(members[:start], clusters, 0, readers, None))
+        elif region and (len(members) > 1 or (region.consumer and members[0].kernel.kind == "producer")):
             if level == 0 and len({clusters[node][1] or node for node in members}) > 1:
                 region.fallback = _group(members, clusters, 1, readers, after)
             units.append(region)
@@ -41,6 +44,16 @@ def _group(nodes: Sequence[Node], clusters: Clusters, level: int, readers: Reade
             # A node that could join a region overwrites nothing, so a region can wait past it.
             after = after if cluster else group[0]
     return units[::-1]
+
+
+def _lookup_start(members: list[KernelNode]) -> int:
+    """Where a gather of rows starts, if at most one more kernel follows it. Otherwise 0.
+
+    A scatter can read such rows where they lie, and scale them, provided that their indices and factors are stored.
+    """
+    kernels = [place for place, node in enumerate(members) if node.kernel.kind != "view"]
+    starts = [place for place in kernels[-2:] if members[place].makes_rows]
+    return starts[-1] if starts and not any(node.makes_rows for node in members[: starts[-1]]) else 0
 
 
 def _region(members: list[KernelNode], readers: Readers, after: Node | None, boundary: str) -> Region:

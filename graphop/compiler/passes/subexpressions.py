@@ -25,7 +25,9 @@ def share_subexpressions(block: Block, clusters: Clusters) -> None:
                 share(inner, known.new_child())
             first = node
             if key := _computation(node):
-                first = known.setdefault((key, clusters[node][0]) if node in clusters and _widens(node) else key, node)
+                if node in clusters and isinstance(node, KernelNode) and node.makes_rows:
+                    key = key, clusters[node][0]  # Such rows are cheaper to make again than to store.
+                first = known.setdefault(key, node)
             if first is node or not pinned.isdisjoint(node.outputs):
                 kept.append(node)
             else:
@@ -41,15 +43,6 @@ def _every_node(block: Block) -> Iterator[Node]:
         yield node
         for inner in node.blocks:
             yield from _every_node(inner)
-
-
-def _widens(node: Node) -> bool:
-    """Whether it makes a row of each element, as a gather of rows does. That is cheaper to do again than to store."""
-    return (
-        isinstance(node, KernelNode)
-        and 0 < node.independent_axes < len(node.outputs[0].shape or ())
-        and node.kernel.kind == "producer"
-    )
 
 
 def _computation(node: Node) -> Hashable:

@@ -301,4 +301,5 @@ cdef bint place_buffers(Region* region) noexcept nogil:
                 if member.ports[port].local != NULL and not is_resident(region, member.ports[port].local.root):
                     size = max(size, member.ports[port].local.slot.size)
             region.work += min(size, <int64_t>1 << 48) * (1 if member.find_loop != NULL else 4) + 8
+    region.row_work = region.work // max(region.rows, 1)
     return True

@@ -130,7 +130,7 @@ cdef bint run_rounds(Worker* worker, int64_t rounds) noexcept nogil:
     cdef Stride* strides = <Stride*>stack_tile(region.batched_count * sizeof(Stride))
     cdef Swap* swaps = <Swap*>stack_tile(region.carry_count * sizeof(Swap))
     cdef Collection* collections = <Collection*>stack_tile(region.result_count * sizeof(Collection))
-    cdef int64_t round = 0, stop, work = region.work // max(region.rows, 1) * worker.row_count + 8
+    cdef int64_t round = 0, stop, work = region.row_work * worker.row_count + 8
     cdef const Cell* until = cell_of(worker, region.until) if region.until != NULL else NULL
     cdef int i, stride_count = 0, swap_count = region.carry_count
     cdef int collection_count = list_collections(worker, collections)

@@ -104,7 +104,8 @@ cdef struct Region:
     int64_t rows  # 0 if every member runs on whole tensors.
     int64_t tile_rows
     int64_t batch_rounds
-    int64_t work  # Elements computed, in one round.
+    int64_t work  # Elements computed, in one round,
+    int64_t row_work  # and of those, for one row.
     int64_t* buffer_offsets
     int64_t arena_bytes
     # A run:
