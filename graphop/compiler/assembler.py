@@ -195,8 +195,7 @@ class _Assembler:
                     guards[self.register(condition.test)] = None
             if isinstance(node, KernelNode):
                 sizes |= dict.fromkeys(self.register(size) for size in node.sizes if isinstance(size, Symbol))
-        with self.may_not_run():
-            members = [self.member_code(table, member) for member in table.members]
+        members = [self.member_code(table, member) for member in table.members]
         slots = [self.slot(local.value) for local in table.locals]
         step = self.add_step(Step(table.node, (), ()))
         self.program.regions.append(RegionCode(table, step, slots, members, list(guards), list(sizes), targets, rounds))
@@ -208,13 +207,15 @@ class _Assembler:
         if member.kind == "copy":
             return step, []
         self.code = code = list[Instruction]()
-        self.require(node, (each for each in node.conditions if not table.is_known_before(each.test)))
-        if isinstance(node, KernelNode):
-            step = self.kernel_step(node)
-        elif isinstance(node, Pack):
-            if member.kind != "scalars":
-                node = Pack(node.origin, (), node.outputs)  # Only its shape is needed.
-            step = self.pack_step(node)
+        with self.may_not_run():  # It may be in a branch.
+            self.require(node, (each for each in node.conditions if not table.is_known_before(each.test)))
+            if member.kind == "jump":
+                self.emit("jump_if", self.register(member.test), member.target)
+            elif isinstance(node, KernelNode):
+                step = self.kernel_step(node)
+            elif isinstance(node, Pack):
+                # The other kinds need only its shape.
+                step = self.pack_step(node if member.kind == "scalars" else Pack(node.origin, (), node.outputs))
         self.code = around
         return step, code
 
@@ -236,7 +237,7 @@ class _Assembler:
         with self.may_not_run():
             self.nodes(loop.invariants.nodes)
             exits = []
-            if loop.members is not None:
+            if loop.is_region:
                 exits.append(self.emit("loop", self.region_code(table_of_loop(loop), self.slots(loop.outputs), rounds)))
                 self.program.regions[-1].table.is_outermost = self.loop_depth == 1
             for jump in exits + self.rounds(loop, rounds):

@@ -144,7 +144,7 @@ class Loop(Node):
     body: Block
     labels: list[str]  # The name of each output.
     invariants: Block = field(default_factory=Block)  # Runs once, before the first round, if there is one.
-    members: Sequence[Node] | None = None  # The body's nodes, if the whole loop can run as one region.
+    is_region: bool = False  # Whether the whole loop can run as one.
 
     @property
     def blocks(self) -> Sequence[Block]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from graphop.compiler.nodes import KernelNode, Loop, Node, Pack, Region
+from graphop.compiler.nodes import Block, Conditional, KernelNode, Loop, Node, Pack, Region
 from graphop.spec.symbols import Scalar, Symbol, Value
 
 # An alias has the elements of its root. A result is read outside the region, and a carry by the next round.
@@ -30,12 +30,14 @@ class Local:
 
 @dataclass(eq=False)
 class Member:
-    kind: Literal["kernel", "view", "widening", "scalars", "copy"]
+    kind: Literal["kernel", "view", "widening", "scalars", "copy", "jump"]
     node: Node
     inputs: list[Local | None]
     outputs: list[Local]
     access: Sequence[Access] = ()
     can_batch: bool = False  # Whether it can run for many rounds at once.
+    test: Scalar = True  # A jump is taken if this holds,
+    target: int = 0  # to this member.
 
 
 @dataclass(eq=False)
@@ -83,13 +85,12 @@ def table_of_region(region: Region) -> RegionTable:
 
 
 def table_of_loop(loop: Loop) -> RegionTable:
-    assert loop.members is not None
     table, (index, *carried), results = RegionTable(loop), loop.body.parameters, loop.body.results
     if index in loop.body.reads():
         table.index = table.define(index, "temporary")
         table.index.depends_on_round_only = True
     carries = [table.define(value, "carry") for value in carried]
-    _add_members(table, loop.members, results)
+    _add_members(table, loop.body.nodes, results)
     table.results = list(map(table.local, results[len(carries) :]))
     taken = [table.index]
     for carry, value in zip(carries, results, strict=False):
@@ -107,10 +108,16 @@ def table_of_loop(loop: Loop) -> RegionTable:
 
 
 def _add_members(table: RegionTable, nodes: Sequence[Node], results: Sequence[Value]) -> None:
+    nodes = [each for node in nodes for each in (node.members if isinstance(node, Region) else [node])]
     last_reads = {value: place for place, node in enumerate(nodes) for value in node.reads()}
     last_reads |= dict.fromkeys(results, len(nodes))
-    needed_until = {local: last_reads.get(local.value, -1) for local in table.locals}
+    # In a branch, nothing from before it may be overwritten.
+    needed_until = {local: len(nodes) if table.members else last_reads.get(local.value, -1) for local in table.locals}
     for place, node in enumerate(nodes):
+        if isinstance(node, Conditional):
+            _add_conditional(table, node)
+            needed_until |= {table.local(value): last_reads.get(value, -1) for value in node.outputs}
+            continue
         member = _member(table, node)
         source = member.inputs[0] if member.kind == "view" else None
         if isinstance(node, KernelNode) and node.is_in_place and (target := member.inputs[node.overwritten or 0]):
@@ -125,6 +132,24 @@ def _add_members(table: RegionTable, nodes: Sequence[Node], results: Sequence[Va
             member.outputs.append(local)
             source = None
         table.members.append(member)
+
+
+def _add_conditional(table: RegionTable, node: Conditional) -> None:
+    outputs = [table.define(value, "temporary") for value in node.outputs]
+
+    def add_branch(block: Block) -> None:
+        _add_members(table, block.nodes, block.results)
+        for result, output in zip(block.results, outputs, strict=True):
+            table.members.append(Member("copy", node, [table.local(result)], [output]))
+
+    table.members.append(
+        if_true := Member("jump", node, list(map(table.local, node.scalar_sources())), [], test=node.test)
+    )
+    add_branch(node.branches[1])
+    table.members.append(done := Member("jump", node, [], []))
+    if_true.target = len(table.members)
+    add_branch(node.branches[0])
+    done.target = len(table.members)
 
 
 def _member(table: RegionTable, node: Node) -> Member:
@@ -166,7 +191,8 @@ def _sole_element(node: Node) -> Value | None:
 def _assign_buffers(table: RegionTable, dedicated: Sequence[Local]) -> None:
     """A temporary takes the buffer that was freed last, which is the likeliest to be in the cache."""
     for place, member in enumerate(table.members):
-        read = [table.by_value[value] for value in member.node.scalar_sources() if value in table.by_value]
+        sources = member.node.scalar_sources() if member.kind in ("kernel", "view") else ()
+        read = [table.by_value[value] for value in sources if value in table.by_value]
         for local in filter(None, [*member.inputs, *member.outputs, *read]):
             local.root.last_use = place
     for root in dict.fromkeys(dedicated):

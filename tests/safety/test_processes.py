@@ -172,6 +172,27 @@ def test_ctrl_c_stops_a_loop_and_leaves_the_graph_usable(step):
     assert in_thread(lambda: graph(3)) == fresh(3)
 
 
+@pytest.mark.parametrize(
+    "node",
+    [
+        "Mean(x[StatelessRandomUniformInt([n, 10**6], 1, 0, 9)], 1)",
+        "Sum(StatelessRandomNormal([n, 10**6], 1))",
+        "Sum(Exp(StatelessRandomNormal([n * 1000, 1000], 1)), 1)",
+        "{repeat: n * 10**4, carry: {c: 'Fill([10**5], 1.)'}, next: {c: Tanh(c)}}",
+    ],
+)
+@pytest.mark.parametrize("threads", [1, 3])
+def test_ctrl_c_reaches_into_a_long_step(node, threads):
+    graphop.set_num_threads(threads)
+    graph, x = build("n: int32\nx: float32[9]", f"y: {node}"), np.ones(9, np.float32)
+    expected = graph(0, x)["y"]
+    started = time.process_time()
+    with interrupted_after(0.02):
+        graph(60_000, x)
+    assert time.process_time() - started < 2
+    assert np.array_equal(graph(0, x)["y"], expected)
+
+
 def test_ctrl_c_inside_a_kernel_neither_advances_nor_locks_a_stateful_op():
     sampler, fresh = ops.Multinomial(seed=5), ops.Multinomial(seed=5)
     draws = [sampler(LOGITS, 20_000)]

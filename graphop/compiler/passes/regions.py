@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from graphop.compiler.nodes import Block, KernelNode, Loop, Node, Pack, Region
+from graphop.compiler.nodes import Block, Conditional, KernelNode, Loop, Node, Pack, Region
 from graphop.compiler.passes.scheduling import Clusters
 from graphop.spec.symbols import Symbol, Value
 
@@ -16,8 +16,8 @@ def form_regions(block: Block, clusters: Clusters) -> None:
     for node in block.nodes:
         for value in node.reads():
             readers[value].append(node)
-        if isinstance(node, Loop) and _has_fixed_layout(node):
-            node.members = node.body.nodes
+        if isinstance(node, Loop):
+            node.is_region = _has_fixed_layout(node.body, set())
         for inner in node.blocks:
             form_regions(inner, clusters)
     for value in block.results:
@@ -77,14 +77,16 @@ def _can_pull(node: KernelNode, region: Region) -> bool:
     return node.kernel.kind == "kernel" and is_streamed and not changes_input
 
 
-def _has_fixed_layout(loop: Loop) -> bool:
-    """Whether every round runs the same kernels on tensors of the same shapes."""
-    varying = loop.body.own_values()
-    for node in loop.body.nodes:
+def _has_fixed_layout(block: Block, varying: set[Value]) -> bool:
+    """Whether, in every round of a loop, its kernels get tensors of the same shapes."""
+    varying = varying | block.own_values()
+    for node in block.nodes:
         if isinstance(node, KernelNode):
             sources = (source for size in node.sizes if isinstance(size, Symbol) for source in size.sources)
             if not node.has_fixed_sizes or not varying.isdisjoint(sources):
                 return False
-        elif type(node) not in (Node, Pack):
+        elif type(node) not in (Node, Pack, Conditional):
             return False
-    return all(value.dtype and value.shape is not None for value in (*loop.body.parameters, *loop.body.results))
+        if not all(_has_fixed_layout(branch, varying) for branch in node.blocks):
+            return False
+    return all(value.dtype and value.shape is not None for value in (*block.parameters, *block.results))

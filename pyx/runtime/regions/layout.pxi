@@ -53,7 +53,7 @@ cdef bint lay_out(Region* region) noexcept nogil:
 
 cdef bint shape_members(Region* region) noexcept nogil:
     cdef Step* step
-    cdef const Tensor* current
+    cdef const Member* member
     cdef int i
     if region.index != NULL:
         region.index.slot.size = 1
@@ -64,11 +64,18 @@ cdef bint shape_members(Region* region) noexcept nogil:
             return False
         if region.members[i].kind == COPY_MEMBER:
             copy_layout(output_of(&region.members[i]).slot, region.members[i].ports[0].local.slot)
+    for i in range(region.member_count):  # Both sides of a conditional copy to its output.
+        member = &region.members[i]
+        if member.kind == COPY_MEMBER and not are_alike(output_of(member), member.ports[0].local):
+            return False
     for i in range(region.carry_count):
-        current = region.carries[i].current.slot
-        if not has_layout(region.carries[i].following.slot, current.dtype, current.rank, current.shape):
+        if not are_alike(region.carries[i].current, region.carries[i].following):
             return False
     return True
+
+
+cdef inline bint are_alike(const Local* one, const Local* other) noexcept nogil:
+    return has_layout(one.slot, other.slot.dtype, other.slot.rank, other.slot.shape)
 
 
 cdef bint choose_rows(Region* region) noexcept nogil:
@@ -138,8 +145,8 @@ cdef bint split_member(Region* region, Member* member) noexcept nogil:
     for i in range(member.port_count):
         local, member.ports[i].is_split = member.ports[i].local, False
         reads_rows |= i < member.input_count and is_inside(local) and local.width > 0
-    if region.rows == 0:
-        return True
+    if region.rows == 0 or member.kind == JUMP_MEMBER:
+        return region.rows == 0
     for i in range(member.code_length):
         if member.code[i].opcode == ELEMENT and member.code[i].d >= 0 and region.locals[member.code[i].d].width:
             return False

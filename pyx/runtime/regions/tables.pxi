@@ -13,6 +13,7 @@ cdef enum MemberKind:
     WIDENING_MEMBER
     SCALARS_MEMBER
     COPY_MEMBER
+    JUMP_MEMBER  # Its code ends in a JUMP_IF to another member.
 
 cdef enum Access:
     READS_WHOLE
@@ -22,7 +23,7 @@ cdef enum Access:
 cdef dict ROLES = {"outside": OUTSIDE, "temporary": TEMPORARY, "alias": ALIAS, "result": RESULT, "carry": CARRIED}
 cdef dict MEMBER_KINDS = {
     "kernel": KERNEL_MEMBER, "view": VIEW_MEMBER, "widening": WIDENING_MEMBER, "scalars": SCALARS_MEMBER,
-    "copy": COPY_MEMBER,
+    "copy": COPY_MEMBER, "jump": JUMP_MEMBER,
 }
 cdef dict ACCESSES = {"whole": READS_WHOLE, "sliced": READS_SLICE, "broadcast": READS_BROADCAST}
 

@@ -21,6 +21,7 @@ cdef struct TileOperation:
     Cell* y
     Cell* z
     Member* member
+    TileOperation* target  # Of a jump.
     bint is_code
     bint has_instance
 
@@ -44,6 +45,7 @@ cdef struct Worker:
     bint has_tile
     bint has_scratch
     bint is_batching
+    bint jumps
     const TileOperation* failed
     int failed_condition
 
@@ -165,6 +167,14 @@ cdef void list_operations(Worker* worker, bint is_batching) noexcept nogil:
         if member.kind != VIEW_MEMBER and member.port_count > member.input_count:
             if not (is_batching and member.is_batched):
                 add_operation(worker, member, False, False)
+    cdef TileOperation* jump = worker.round_start
+    while jump != worker.end:
+        jump.target = jump + 1
+        if jump.member.kind == JUMP_MEMBER:
+            member = &region.members[jump.member.code[jump.member.code_length - 1].b]
+            while jump.target != worker.end and jump.target.member < member:
+                jump.target += 1
+        jump += 1
 
 
 cdef void add_operation(Worker* worker, Member* member, bint is_code, bint is_batched) noexcept nogil:
@@ -293,6 +303,8 @@ cdef bint run_code(Worker* worker, const Member* member) noexcept nogil:
         if at.opcode == ELEMENT and at.d >= 0:
             local = &worker.region.locals[at.d]
             load_element(&worker.registers[at.a], local.slot, cell_of(worker, local).data, at.c)
+        elif at.opcode == JUMP_IF:
+            worker.jumps = is_true(&worker.registers[at.a])
         elif at.opcode != REQUIRE:
             compute_register(at, worker.registers, worker.region.machine.slots)
         elif not is_true(&worker.registers[at.a]):
@@ -345,6 +357,9 @@ cdef inline TileOperation* run_operations(Worker* worker, TileOperation* at, Til
         if at.loop == NULL or at.loop(at.out.data, at.x.data, at.y.data, at.z.data, at.out.count):
             if not run_indirectly(worker, at):
                 return at
+            if worker.jumps:
+                worker.jumps, at = False, at.target
+                continue
         at += 1
     return NULL
 
