@@ -26,7 +26,7 @@ def spec_of(text):
 FAULTS = [
     ("@input: {}", "unknown_key", "did you mean inputs?"),
     ("inputs: {x: {type: int32, @optinal: true}}", "unknown_key", "did you mean optional?"),
-    ("outputs: {y: {type: int32, @optional: true}}", "unknown_key", "type, doc or dynamic"),
+    ("outputs: {y: {type: int32, @optional: true}}", "unknown_key", "type, doc, dynamic or count"),
     ("inputs:\n  x: int32\n  @x: int64", "duplicate_key", "line 3"),
     ("inputs: {@x: {doc: A.}}", "missing_key", "add `type:`"),
     ("inputs: @[x, y]", "wrong_type", "a mapping"),

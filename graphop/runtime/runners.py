@@ -181,7 +181,7 @@ class GraphRunner(runtime.Runner):  # type: ignore[misc]
             draft = lower(self.definition, self.environment, arrays)
             _raise_findings(draft.lowering.builder)
             results = {value.dtype or default_float for value in draft.lowering.builder.block.results}
-            if feeds.check.typing.has_free_floats and default_float not in results:
+            if feeds.check.typing.has_free_floats and results.isdisjoint((default_float, "complex64")):
                 # No result has the default dtype, so the caller's floats need not be rounded to it.
                 wide = Feeds(spec, {}, arranged, self.origin, "float64")
                 exact = lower(self.definition, self.environment, _sole_arrays(wide))
