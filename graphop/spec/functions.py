@@ -75,6 +75,11 @@ def sample_shape(context: Context, size: Any, *parameters: Any) -> tuple[Size, .
     return broadcast(context, *shapes, () if size is None else flat(context, size))
 
 
+def is_constant(context: Context, tensor: Any, number: Any) -> bool:
+    is_known = isinstance(tensor, Value) and tensor.shape == () and tensor.constant is not None
+    return bool(is_known and tensor.element(0) == number)
+
+
 def axes(context: Context, axis: Any, rank: Any) -> tuple[int, ...]:
     rank = context.concrete(rank)
     if rank > limits.RANK + 1:
@@ -119,6 +124,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "range": counting,
     "broadcast": broadcast,
     "sample_shape": sample_shape,
+    "is_constant": is_constant,
     "axes": axes,
     "reduced": reduced,
     "sliced": slicing.sliced,

@@ -1,13 +1,5 @@
 # The sine and cosine of an angle from -pi/4 to pi/4, for normal draws. They are minimax fits, without branches or FMA.
 
-from numerics.exponential cimport line32
-
-
-cdef inline void waves32(float x, float* sine, float* cosine) noexcept nogil:
-    cdef float z = x * x
-    sine[0] = x + x * z * line32(-0.16666655, line32(0.008332165, -0.00019515869, z), z)
-    cosine[0] = line32(1, line32(-0.5, line32(0.041666646, line32(-0.0013887341, 2.4435758e-05, z), z), z), z)
-
 
 cdef inline void waves64(double x, double* sine, double* cosine) noexcept nogil:
     cdef double z = x * x

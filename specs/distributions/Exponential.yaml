@@ -28,7 +28,7 @@ outputs:
   y: dtype[*dims]
 body:
   standard: StandardDraw(dims, seed, family="exponential", dtype=dtype)
-  y: standard * CheckRange(dtype(scale), name="scale", interval="[0, inf)")
+  y: standard if is_constant(scale, 1) else standard * CheckRange(dtype(scale), name="scale", interval="[0, inf)")
 examples:
   - given: {scale: [1, 100], seed: [1, 2]}
     expect: {y: [0.90467852, 245.04964]}

@@ -32,7 +32,8 @@ outputs:
   y: dtype[*dims]
 body:
   standard: StandardDraw(dims, seed, family="gumbel", dtype=dtype)
-  y: CheckRange(dtype(loc), name="loc") + CheckRange(dtype(scale), name="scale", interval="[0, inf)") * standard
+  scaled: standard if is_constant(scale, 1) else standard * CheckRange(dtype(scale), name="scale", interval="[0, inf)")
+  y: scaled if is_constant(loc, 0) and is_constant(scale, 1) else scaled + CheckRange(dtype(loc), name="loc")
 examples:
   - given: {loc: [0, 100], scale: 2, size: [2, 2], seed: [1, 2]}
     expect: {y: [[0.20035128, 98.20742], [5.659276, 98.62484]]}

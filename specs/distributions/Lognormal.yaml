@@ -36,6 +36,6 @@ body:
   y: Exp(CheckRange(dtype(mean), name="mean") + scaled)
 examples:
   - given: {mean: [0, 5], sigma: 0.5, seed: [1, 2]}
-    expect: {y: [1.131742, 65.74144]}
+    expect: {y: [0.48233187, 101.18427]}
   - given: {sigma: -1, seed: [1, 2]}
     fails: bad_parameter

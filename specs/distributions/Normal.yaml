@@ -32,10 +32,11 @@ outputs:
   y: dtype[*dims]
 body:
   standard: StandardDraw(dims, seed, family="normal", dtype=dtype)
-  y: CheckRange(dtype(loc), name="loc") + CheckRange(dtype(scale), name="scale", interval="[0, inf)") * standard
+  scaled: standard if is_constant(scale, 1) else standard * CheckRange(dtype(scale), name="scale", interval="[0, inf)")
+  y: scaled if is_constant(loc, 0) and is_constant(scale, 1) else scaled + CheckRange(dtype(loc), name="loc")
 examples:
   - given: {loc: [0, 100], scale: 2, size: [2, 2], seed: [1, 2]}
-    expect: {y: [[0.49503237, 96.74292], [-0.63759989, 99.505737]]}
+    expect: {y: [[-2.9164915, 98.467773], [-0.41024143, 99.305359]]}
   - given: {size: 3, dtype: float64, seed: [1, 2]}
     expect: {y: [1.0708995, -0.81396023, -0.28920457]}
   - given: {scale: [1, -1], seed: [1, 2]}

@@ -26,7 +26,7 @@ let:
 outputs:
   y: dtype[*dims]
 body:
-  half: float64(CheckRange(df, name="df", interval="(0, inf)")) / 2
+  half: Maximum(float64(CheckRange(df, name="df", interval="(0, inf)")) / 2, 5e-324)
   normal: StandardDraw(dims, FoldIn(seed, int64(0)), family="normal", dtype=float64)
   # By its logarithm, as the gamma draw of a small df underflows long before the result overflows.
   log_gamma: LogGamma(half, dims, FoldIn(seed, int64(1)))

@@ -35,7 +35,7 @@ body:
   start: CheckRange(dtype(low), name="low")
   end: CheckRange(dtype(high), name="high")
   drawn: start + standard * CheckRange(end - start, name="(high - low)", interval="[0, inf)")
-  y: SelectV2(drawn < end, drawn, start)
+  y: standard if is_constant(low, 0) and is_constant(high, 1) else SelectV2(drawn < end, drawn, start)
 examples:
   - given: {low: [0, 100], high: 200, size: [2, 2], seed: [1, 2]}
     expect: {y: [[51.501595, 140.46719], [184.37354, 108.62508]]}

@@ -83,7 +83,8 @@ def chisquare(df, size, seed, dtype=None):
 
 @distribution("StandardT", (0.5, 30.0))
 def standard_t(df, size, seed, dtype=None):
-    half, dims, (first, second) = np.asarray(within(df, POSITIVE) / 2), shape_of(size, df.shape), two_seeds(seed)
+    half = np.asarray(np.maximum(within(df, POSITIVE) / 2, 5e-324))
+    dims, (first, second) = shape_of(size, df.shape), two_seeds(seed)
     draws = standard("normal", dims, first) * np.sqrt(half) * np.exp(-log_gamma(half, dims, second) / 2)
     return np.asarray(draws).astype(result_type(dtype, df))
 

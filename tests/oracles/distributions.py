@@ -47,8 +47,9 @@ def normals(seed, count, substream=0):
 
 def narrow_normals(seed, count):
     first, second = run_of(np.uint32, seed, count + count % 2).reshape(-1, 2).T
-    u = ((first * 256.0 + (second >> 24) + 0.5) / 2**40).astype(np.float32).astype(float)
-    return (np.sqrt(-2 * np.log(u)) * direction((second >> 1 & 2**23 - 1 | 1) / 2**23, second)).T.ravel()[:count]
+    u = (first >> 1).astype(np.float32) + ((second >> 24) + 0.5).astype(np.float32) / 256
+    radius = np.sqrt(-2 * np.log(np.minimum(u.astype(float) / 2**31, 1 - 2**-24)))
+    return (radius * direction((second & 2**23 - 1 | 1) / 2**23, second & 1 | second >> 22 & 2)).T.ravel()[:count]
 
 
 def retried(attempt, seed, positions, *columns, substream=0):

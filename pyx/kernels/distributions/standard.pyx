@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from abi.kernel cimport ALL_AXES, FLOAT32, TILE, Call, attr, fail, producer, read, state
+from abi.stack cimport stack_tile
 from kernels.distributions.parameters cimport LARGEST, SMALLEST, first_outside, write_reals
 from kernels.distributions.variates cimport (
     BATCH, direction64, exponentials, normal_pairs32, normal_pairs64, open_uniform, padded, take_logs
@@ -68,8 +69,8 @@ cdef void draw(Call* call, const Source* source, int64_t start, int64_t count, c
     """Draws come in whole vectors of blocks, so those of a ragged range pass through a spare tile."""
     cdef const Sampler* sampler = sampler_of(call)
     cdef int64_t skipped, made, blocks, per_block = sampler.per_block, itemsize = call.outputs[0].itemsize
-    cdef uint64_t bits[2 * BATCH]
-    cdef double spare[2 * BATCH]
+    cdef uint64_t* bits = <uint64_t*>stack_tile(2 * BATCH * sizeof(uint64_t))
+    cdef double* spare = <double*>stack_tile(2 * BATCH * sizeof(double))
     cdef char* place
     while count > 0:
         skipped = start & (per_block - 1)

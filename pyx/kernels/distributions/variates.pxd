@@ -5,10 +5,10 @@ from libc.math cimport M_LN2, M_PI_2, sqrt, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from abi.kernel cimport Stream
-from numerics.exponential cimport bits_of_double, double_from, log32_normal, log64_normal, split_log64
+from numerics.exponential cimport bits_of_double, double_from, line32, log64_normal, split_log64
 from numerics.halves cimport bits_of, float_from
 from numerics.philox cimport fill_words
-from numerics.waves cimport waves32, waves64
+from numerics.waves cimport waves64
 
 cdef enum:
     PADDING = 8  # Loops run on to a multiple of this, so that they need no scalar ending.
@@ -67,11 +67,13 @@ cdef inline void direction64(uint64_t bits, double* x, double* y) noexcept nogil
 
 
 cdef inline void direction32(uint32_t bits, float* x, float* y) noexcept nogil:
-    """As `direction64`, from the low 24 bits."""
-    cdef float odd, even
-    waves32(<float>M_PI_2 * (float_from(0x7FU << 23 | bits >> 1 & 0x7FFFFFU | 1U) - <float>1.5), &odd, &even)
+    """As `direction64`, from the low 24 bits. The fits take the angle in quarter turns."""
+    cdef float angle = float_from(0x7FU << 23 | bits & 0x7FFFFFU | 1U) - <float>1.5
+    cdef float z = angle * angle
+    cdef float odd = angle * (line32(1.5707964, -0.6459635, z) + z * z * line32(0.07968022, -0.004602149, z))
+    cdef float even = line32(1.0, -1.233697, z) + z * z * line32(0.25359857, -0.02040816, z)
     even = float_from(bits_of(even) | bits << 31)
-    x[0], y[0] = (even if bits & 2U else odd), (odd if bits & 2U else even)
+    x[0], y[0] = (even if bits & 1U << 23 else odd), (odd if bits & 1U << 23 else even)
 
 
 cdef inline void normal_pairs64(const uint64_t* bits, int64_t pairs, double* out) noexcept nogil:
@@ -98,17 +100,25 @@ cdef inline double* draw_normals(const Stream* stream, int64_t start, int64_t co
 
 
 cdef inline void normal_pairs32(const uint32_t* words, int64_t pairs, float* out) noexcept nogil:
-    """For at most 2 * BATCH pairs. The radius takes 40 of a pair's 64 bits, and so reaches 7.5."""
-    cdef float squares[2 * BATCH]
-    cdef float coarse, fine, x, y
+    """For at most 2 * BATCH pairs, in stages as `take_logs` is. The radius takes 39 bits, and so reaches 7.4."""
+    cdef float[2 * BATCH] radii, wholes
+    cdef uint32_t angles[2 * BATCH]
+    cdef uint32_t shifted, root_half = 0x3F3504F3U
+    cdef float u, s, z, x, y
     cdef int64_t i, count = 2 * padded((pairs + 1) >> 1)
     for i in range(count):
-        coarse = <int32_t>(words[2 * i] >> 8)
-        fine = <int32_t>((words[2 * i] & 0xFFU) << 9 | words[2 * i + 1] >> 23 | 1U)
-        squares[i] = <float>-2 * log32_normal(coarse * <float>(2.0 ** -24) + fine * <float>(2.0 ** -41))
+        angles[i] = words[2 * i + 1]
+        u = line32(<int32_t>(words[2 * i] >> 1), 2.0 ** -9, <int32_t>(angles[i] >> 23 | 1U))  # Times 2**31.
+        shifted = min(bits_of(u), bits_of(2.0 ** 31) - 1U) + (bits_of(1) - root_half)  # It must not round up to 1.
+        u = float_from((shifted & 0x7FFFFFU) + root_half)
+        radii[i] = (<float>1 - u) / (<float>1 + u)
+        wholes[i] = <float>(2 * M_LN2) * <float>(127 + 31 - <int32_t>(shifted >> 23))
     for i in range(count):
-        direction32(words[2 * i + 1], &x, &y)
-        out[2 * i], out[2 * i + 1] = sqrtf(squares[i]) * x, sqrtf(squares[i]) * y
+        s, z = radii[i], radii[i] * radii[i]
+        radii[i] = sqrtf(line32(wholes[i], s, line32(4, 1.3333355, z) + z * z * line32(0.7995494, 0.59747546, z)))
+    for i in range(count):
+        direction32(angles[i], &x, &y)
+        out[2 * i], out[2 * i + 1] = radii[i] * x, radii[i] * y
 
 
 cdef inline double log1p_excess(double t) noexcept nogil:

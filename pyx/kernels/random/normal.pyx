@@ -10,7 +10,7 @@ from numerics.halves cimport bits_of, float_from, is_half, round_to_halves
 from abi.kernel cimport FLOAT64, TILE, VECTOR_BYTES, Call, producer, state
 from numerics.draws cimport Retry, Seeding, Source, fill_draws, prepare_seeding, source_picks, source_words
 from numerics.philox cimport uniform_at, uniform_float
-from numerics.waves cimport waves32, waves64
+from numerics.waves cimport waves64
 
 cdef enum:
     BLOCK_BYTES = 16  # A block of Philox makes as many bytes of draws: four float32 or two float64.
@@ -24,14 +24,15 @@ cdef struct Normals:
 
 
 cdef inline void sincos32(float angle, float turns, float* sine, float* cosine) noexcept nogil:
-    """For an angle from 0 to 2 pi that is about `turns` whole turns."""
+    """For an angle from 0 to 2 pi that is about `turns` whole turns. The polynomials are fits on [-pi/4, pi/4]."""
     cdef float rounder = 12582912.0
     cdef float shifted = line32(rounder, 4, turns)
     cdef uint32_t quadrant = bits_of(shifted)
     # pi/2 comes in two parts, and up to four times the first is exact.
     cdef float x = line32(line32(angle, -1.5707964897155762, shifted - rounder), 1.6292068e-07, shifted - rounder)
-    cdef float odd, even
-    waves32(x, &odd, &even)
+    cdef float z = x * x
+    cdef float odd = x + x * z * line32(-0.16666655, line32(0.008332165, -0.00019515869, z), z)
+    cdef float even = line32(1, line32(-0.5, line32(0.041666646, line32(-0.0013887341, 2.4435758e-05, z), z), z), z)
     sine[0] = float_from(bits_of(even if quadrant & 1U else odd) ^ (quadrant & 2U) << 30)
     cosine[0] = float_from(bits_of(odd if quadrant & 1U else even) ^ ((quadrant + 1U) & 2U) << 30)
 
