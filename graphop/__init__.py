@@ -1,6 +1,7 @@
 """Fast sampling and scatter graphs on CPUs, with TensorFlow's exact numbers."""
 
 from graphop import ops
+from graphop.api.generator import Generator
 from graphop.api.graph import Graph, load, loads
 from graphop.api.library import Library
 from graphop.api.op import Op
@@ -9,6 +10,7 @@ from graphop.runtime.settings import get_num_threads, set_num_threads, simd_leve
 
 __all__ = [
     "Diagnostic",
+    "Generator",
     "Graph",
     "GraphError",
     "GraphopError",

@@ -1,12 +1,15 @@
 """The distributions, against NumPy and MKL with a generator on each core. All draws are float64 or int64."""
 
+import itertools
 import re
 from collections.abc import Callable
+from functools import partial
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
-from benchmarks.case import Graph, Op, Work, case
+from benchmarks.case import Graph, Op, Work, case, graphop
 
 SEED = np.array([1, 2])
 COUNTS = {"Poisson", "Binomial", "NegativeBinomial", "Geometric", "Hypergeometric", "MultinomialCounts", "Bernoulli"}
@@ -47,6 +50,16 @@ PARAMETERS: dict[str, tuple[Any, ...]] = {
     "Geometric": (0.1,),
     "Hypergeometric": (300, 700, 100),
     "Hypergeometric/each": ((500, 1000), (500, 1000), (1, 1000)),
+}
+GENERATOR_CALLS: dict[str, tuple[Any, ...]] = {
+    "random": (),
+    "normal": (1.0, 2.0),
+    "exponential": (2.0,),
+    "gamma": (2.5, 3.0),
+    "beta": (2.0, 5.0),
+    "poisson": (4.0,),
+    "binomial": (100, 0.3),
+    "integers": (0, 10),
 }
 
 
@@ -102,6 +115,19 @@ def scalars(rng: np.random.Generator, n: int, row: str) -> Work:
     return work(row.partition("/")[0], values(rng, n, PARAMETERS[row]), n, varies="each" in row)
 
 
+def through_generator(rng: np.random.Generator, n: int, called: str, given: Any, varies: bool = False) -> Work:
+    """If the first parameter `varies` from call to call, nothing can be drawn ahead."""
+    arguments, factors = [*values(rng, n, given), n], itertools.cycle(np.linspace(1, 1.01, 1000).tolist())
+    idiom = methodcaller(called, *arguments)
+    draw = (lambda rng: getattr(rng, called)(next(factors), arguments[1], n)) if varies else lambda rng: idiom(rng)
+    return Work(partial(draw, graphop.Generator(1)), numpy=partial(draw, rng), same="moments")
+
+
+for name, given in GENERATOR_CALLS.items():
+    case(f"generator/{name}", 10, target=1, called=name, given=given)(through_generator)
+for name in ("normal", "gamma"):
+    case(f"generator/{name}/varying", 10, target=1, called=name, given=(2.0, 3.0), varies=True)(through_generator)
+case("generator/normal/each", 10, target=1, called="normal", given=PARAMETERS["Normal/each"])(through_generator)
 for row in PARAMETERS:
     case(f"draw/{row}", 10**6, target=1.5, group="distributions", row=row)(scalars)
 
