@@ -134,6 +134,28 @@ def test_harmless_change(edits):
     assert changes(SPEC, edits) == []
 
 
+@pytest.mark.parametrize(
+    ("edits", "codes"),
+    [
+        ({"twice": "double", "x * by": "by * x", "elementwise: true": "sliced: [x]", "1e-5": "1e-4"}, []),
+        ({"2 * n": "3 * n"}, ["new_condition"]),
+        ({"default: 2": "default: 3"}, ["changed_default"]),
+    ],
+)
+def test_local_names_bodies_traits_and_defaults(edits, codes):
+    old = """
+        op: Scale
+        inputs: {x: "float32[n]", by: {type: float32, default: 2}}
+        let: {twice: 2 * n}
+        outputs: {y: "float32[n]"}
+        require: {small: twice < 100}
+        traits: {elementwise: true}
+        tolerance: 1e-5
+        body: {y: x * by}
+    """
+    assert changes(old, edits) == codes
+
+
 def test_one_dtype_may_become_a_type_variable():
     old = "op: A\ntypes:\ninputs: {x: float32, z: float32}\noutputs: {y: float32}\n"
     assert changes(old, {"float32": "T", "types:": "types: {T: [float64, float32]}"}) == []

@@ -18,7 +18,7 @@ from graphop.tools.regop.stamps import SECTIONS, Part, Stamp, parts
 from graphop.tools.regop.yaml_text import rewritten
 
 _DECLARED = ("inputs", "attrs", "outputs", "graphs")
-_SET_BY_HEADER = ("type", "optional", "dynamic", "default", "dtypes", "promote", "open")
+_SET_BY_HEADER = ("type", "optional", "dynamic", "dtypes", "promote", "open")
 
 
 def merged(text: str, stamp: Stamp, op: Imported, file: str, findings: list[Diagnostic]) -> str:
@@ -65,7 +65,8 @@ class _Merge:
 
     def combined(self, part: Part) -> dict[str, Any]:
         mine, theirs = self.mine[part], self.theirs[part]
-        entry = theirs | {key: value for key, value in mine.items() if key not in _SET_BY_HEADER}
+        replaced = (*_SET_BY_HEADER, "default") if part[0] == "attrs" else _SET_BY_HEADER
+        entry = theirs | {key: value for key, value in mine.items() if key not in replaced}
         if part[0] in ("inputs", "outputs"):
             words = theirs["type"].removesuffix("[...]")
             sides = _sides(mine)

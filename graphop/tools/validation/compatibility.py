@@ -146,6 +146,8 @@ class _Comparison:
     def input_changes(self, old: Port, new: Port) -> Iterator[Change]:
         if old.optional and not new.optional:
             yield "new_required_input", f"the input {new.name} is no longer optional", new.location
+        elif old.default is not None:
+            yield from _default_change(new.name, old.default, new.default, new.location)
         yield from self.lost_dtypes(old, new)
         if new.variable and len(new.dtypes) > 1:
             source = self.sources.setdefault(new.variable, _dtype_source(old))
@@ -189,6 +191,8 @@ class _Comparison:
         return True
 
     def output_changes(self, old: Port, new: Port) -> Iterator[Change]:
+        if old.count and new.count != old.count:
+            yield "changed_output", f"{new.name} no longer has {old.count} tensors", new.location
         before, after = _output_dtype(self.old, old), self.new_output_dtype(new)
         if before and after and before != after:
             yield "changed_output", f"the dtype of {new.name} was {before}, and is now {after}", new.location
@@ -233,7 +237,7 @@ class _Comparison:
         """True of a condition on new attrs and inputs that their defaults meet."""
         mentioned = {node.id for node in ast.walk(condition) if isinstance(node, ast.Name)}
         names: dict[str, object] = dict.fromkeys(mentioned - expressions.WORDS.keys(), UNKNOWN)
-        names |= {name: None for name in self.new.inputs if name not in self.old.inputs}
+        names |= {name: port.default for name, port in self.new.inputs.items() if name not in self.old.inputs}
         names |= {name: attr.default for name, attr in self.new.attrs.items() if name not in self.old.attrs}
         with suppress(Unknown, Problem):
             return Evaluator(names).value(condition) is True
