@@ -67,13 +67,13 @@ class GraphBuilder:
         return ordered_scope(nodes, places, self.findings)
 
     def can_call(self, name: str) -> bool:
-        return name in self.subgraphs or find_spec(self.catalog, name) is not None
+        return name in self.subgraphs or find_spec(self.catalog, name, self.spec) is not None
 
     def target(self, name: str) -> Spec | Definition | None:
         """The op or subgraph of that name. Raises a Problem if there is none."""
         if name in self.subgraphs:
             return self.subgraphs[name]
-        if (spec := find_spec(self.catalog, name)) is None:
+        if (spec := find_spec(self.catalog, name, self.spec)) is None:
             raise unknown_op(self.catalog, name, list(self.subgraphs))
         self.callees[spec] = None
         return spec

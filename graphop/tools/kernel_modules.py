@@ -10,21 +10,36 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from types import ModuleType
 
-from graphop.api.library import Library, by_name, collecting, is_built_in
+from graphop.api.library import Library, by_name, collecting, find_pack, is_built_in, read_sources
 from graphop.base.errors import Diagnostic, FileError, Location
 from graphop.base.files import real_path
+from graphop.ir.catalog import namespace_of
 from graphop.spec.model import Spec
 
 _FORMS = "define `library = graphop.Library(folder)` with `@library.kernel` functions, or `def register(library)`"
 
 
-def assemble_library(specs: Iterable[Spec], modules: Iterable[str], findings: list[Diagnostic]) -> Library:
-    """A module holds a `Library`, whose specs and kernels join in, or has a `register(library)` function."""
+def assemble_library(
+    sources: Iterable[str], modules: Iterable[str], findings: list[Diagnostic], checked: Iterable[Spec] = ()
+) -> Library:
+    """A module holds a `Library`, whose specs and kernels join in, or has a `register(library)` function.
+
+    The `checked` specs join in too, unless one of the libraries has them already under a namespace.
+    """
     with collecting(findings), redirect_stdout(sys.stderr):  # A stray print must not end up in a report.
+        given = []
+        for text in sources:
+            try:
+                given.append(source_of(text))
+            except FileError as error:
+                findings += error.diagnostics
         imported = {module: name for name in modules if (module := _import(name, findings))}
-        libraries = dict.fromkeys(library for module in imported for library in _libraries_in(module))
-        own = {name: spec for library in libraries for name, spec in library.specs.own.items()}
-        own |= by_name(specs, findings)
+        held = (library for module in imported for library in _libraries_in(module))
+        libraries = dict.fromkeys([*held, *(each for each in given if isinstance(each, Library))])
+        own = by_name((spec for library in libraries for spec in library.specs.own.values()), findings)
+        renamed = {spec.location.resolved() for name, spec in own.items() if namespace_of(name)}
+        plain = [*checked, *read_sources((each for each in given if not isinstance(each, Library)), findings)]
+        own |= by_name((spec for spec in plain if not renamed or spec.location.resolved() not in renamed), findings)
         library = Library(*(spec for spec in own.values() if not is_built_in(spec)))
         for other in libraries:
             for name in other.specs.own:
@@ -33,6 +48,14 @@ def assemble_library(specs: Iterable[Spec], modules: Iterable[str], findings: li
         for module, name in imported.items():
             _register(module, name, library, findings)
     return library
+
+
+def source_of(text: str) -> str | Library:
+    """A path, an installed pack's name, or `NAMESPACE=PATH`. A path that exists comes first."""
+    namespace, equals, path = text.partition("=")
+    if os.path.lexists(text) or not namespace.isidentifier():
+        return text
+    return Library(path, namespace=namespace) if equals else find_pack(text) or text
 
 
 def _libraries_in(module: ModuleType) -> list[Library]:

@@ -109,7 +109,12 @@ def test_mypy_knows_each_op(write, request):
     assert 'did you mean "sorted"' in out
 
 
-PROGRAMS = {"graphop": ["-m", "graphop"], "python": [], "cythonize": ["-m", "Cython.Build.Cythonize"]}
+PROGRAMS = {
+    "graphop": ["-m", "graphop"],
+    "python": [],
+    "pip": ["-m", "pip"],
+    "cythonize": ["-m", "Cython.Build.Cythonize"],
+}
 
 
 @pytest.mark.parametrize("page", ["custom-ops.md", "cli.md"])
@@ -120,12 +125,16 @@ def test_page_works_as_written(write, page, request):
         Path("examples").symlink_to(ROOT / "examples")
     blocks = re.findall(r"(?:`(\S+)`:\n\n)?```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     assert any(language == "console" for _, language, _ in blocks)
+    # pip builds with the setuptools at hand, and installs into this test's own folder.
+    site = str(Path("site").resolve())
+    environment = os.environ | {"CFLAGS": "-O0", "PIP_NO_BUILD_ISOLATION": "0", "PIP_NO_INDEX": "1", "PIP_TARGET": site}
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, [site, os.environ.get("PYTHONPATH")]))
     for name, language, body in blocks:
         if name:
             write(name, body)
         for line, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", body * (language == "console"), re.MULTILINE):
             program, *arguments = shlex.split(line)
             command = [sys.executable, *PROGRAMS[program], *arguments]
-            done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"CFLAGS": "-O0"})
+            done = subprocess.run(command, capture_output=True, text=True, env=environment)
             assert done.returncode == 0, done.stdout + done.stderr
             assert done.stdout == shown or program == "cythonize"

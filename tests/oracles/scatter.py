@@ -213,7 +213,7 @@ def dense_bincount(input, size, weights=None, binary_output=False):
 
 def bincount_in_order(input, size, weights, binary_output):
     dtype = np.int64 if weights is None else weights.dtype
-    values = np.atleast_2d(input).astype(np.int64)
+    values = np.atleast_2d(np.minimum(input, 2**63 - 1) if input.dtype == np.uint64 else input).astype(np.int64)
     rows = np.where((values >= 0) & (values < size), values + int(size) * np.arange(len(values))[:, None], -1)
     if weights is None or weights.size == 0 or binary_output:
         weights = np.ones(values.shape, np.int64)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from any_call import HUGE, any_calls, spoiled_calls, with_edges
 from hypothesis import given, note
 from hypothesis import strategies as st
 from oracles import ORACLES, Rejected, same_bits
@@ -10,6 +9,9 @@ from oracles import ORACLES, Rejected, same_bits
 import graphop
 from graphop.compiler.feeds import Feeds
 from graphop.compiler.nodes import Origin
+from graphop.spec.seeds import as_seed, takes_seed
+from graphop.testing import spoiled_calls, valid_calls
+from graphop.tools.conformance.spoiling import HUGE, with_edges
 
 SPECS = graphop.Library().specs
 
@@ -26,6 +28,9 @@ def outcome(op_class, inputs, attrs):
 def checked_inputs(op_class, inputs, attrs):
     """The arrays that the kernel should get, according to the spec's checks as Python evaluates them."""
     spec = op_class.spec
+    if takes_seed(spec):
+        ports = spec.inputs.values()
+        inputs = [as_seed(port, x) if port.name == "seed" else x for port, x in zip(ports, inputs, strict=True)]
     arrays = Feeds(spec, op_class(**attrs).attrs, inputs, Origin(spec.name)).arrays
     return [arrays[name] if port.dynamic else next(iter(arrays[name]), None) for name, port in spec.inputs.items()]
 
@@ -54,7 +59,9 @@ def check_against_oracle(op_class, found, inputs, attrs):
 
 @pytest.mark.parametrize("name", SPECS)
 def test_any_call_matches_the_oracle_or_is_refused(name, libraries, small_allocations):
-    @given(any_calls(SPECS[name]) | spoiled_calls(SPECS[name], ORACLES[name].call), st.sampled_from([1, 2, 5]))
+    valid = valid_calls(op := getattr(graphop.ops, name))
+
+    @given(valid | spoiled_calls(op, valid), st.sampled_from([1, 2, 5]))
     def check(call, threads):
         graphop.set_num_threads(threads)
         first, *others = (outcome(library.op_class(name), *call) for library in libraries)
@@ -65,7 +72,7 @@ def test_any_call_matches_the_oracle_or_is_refused(name, libraries, small_alloca
             else:
                 for pair in zip(other, first, strict=True):
                     same_bits(*pair)
-        check_against_oracle(libraries[0].op_class(name), first, *call)
+        check_against_oracle(op, first, *call)
 
     check()
 

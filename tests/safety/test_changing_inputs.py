@@ -7,13 +7,13 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from any_call import edge_values
 from graph_text import build
 from hypothesis import settings
 from oracles import ORACLES, same_bits
 
 import graphop
 from graphop.runtime.profiles import Watcher
+from graphop.tools.conformance.spoiling import edge_values
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Reads the `body` of an op's spec: nodes as in a graph, among which the spec's own expressions may stand."""
 
 import ast
+import keyword
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -37,8 +38,8 @@ def _refuse_recursion(spec: Spec, catalog: Catalog) -> None:
         for callee in _read(pending.pop(), catalog)[1]:
             if callee is spec:
                 fix = (
-                    f"write {BUILT_IN_PREFIX}{spec.name} for the built-in"
-                    if find_spec(None, spec.name)
+                    f"write {BUILT_IN_PREFIX}{name} for the built-in"
+                    if find_spec(None, name := spec.name.rpartition(".")[2])
                     else "use a loop"
                 )
                 raise SpecError(
@@ -105,6 +106,8 @@ class _BodySyntax(Syntax):
             self.local_names.define(name, expressions.parse(Item(text, spec.location)))
 
     def convert(self, node: ast.expr, location: Location) -> Expression:
+        if isinstance(node, ast.Name) and keyword.iskeyword(port := node.id.removesuffix("_")) and port in self.names:
+            return Name(port, location)  # Written as in Python: `else_`.
         if isinstance(node, ast.IfExp):
             sides = (self.expression(side, location.file) for side in (node.body, node.orelse))
             return Conditional(self.formula(node.test, location), next(sides), next(sides), location)

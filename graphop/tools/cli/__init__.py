@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from graphop.base.errors import GraphopError
 from graphop.tools.cli.formats import error_text
 
-COMMAND_MODULES: tuple[str, ...] = ("run", "validate", "regop", "reference", "draw")
+COMMAND_MODULES: tuple[str, ...] = ("run", "validate", "conform", "regop", "reference", "draw")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

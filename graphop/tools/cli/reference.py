@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 from graphop.api.library import default_library
+from graphop.api.packs import installed_packs
 from graphop.base.errors import GraphopError
 from graphop.base.files import write_atomically
 from graphop.spec import describe
@@ -45,6 +46,8 @@ def _ops(arguments: argparse.Namespace) -> int:
     for family, specs in by_family(library.specs.values()).items():
         lines = (f"  {spec.name:<{column}}  {textwrap.shorten(describe.summary(spec), room)}" for spec in specs)
         print(printable("\n".join([f"{family}:", *map(str.rstrip, lines)])))
+    if packs := [name for name in installed_packs() if name not in library.specs.namespaces]:
+        print(printable(f"Installed packs, which `--specs NAME` lists: {', '.join(packs)}"))
     return 0
 
 

@@ -2,36 +2,40 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 
-from graphop.api.library import Library
+from graphop.api.library import by_name, default_library, read_sources
 from graphop.base.errors import Diagnostic, Location, listing
-from graphop.spec.built_in import built_in_files
 from graphop.tools.cli import formats
 from graphop.tools.cli.formats import counted
 from graphop.tools.cli.options import Commands
+from graphop.tools.kernel_modules import source_of
 
 
 def register(commands: Commands) -> None:
     parser = commands.add_parser("import", help="turn REG_OP and OpDef declarations into op specs")
     parser.add_argument("headers", nargs="+", type=Path, metavar="HEADER", help="a header, or a folder of them")
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="the folder for the specs")
+    parser.add_argument("--bind", action="store_true", help="give a body to each op that a built-in can run")
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if the specs are out of date")
     parser.add_argument("--force", action="store_true", help="overwrite or remove specs that were edited")
     parser.add_argument("--format", choices=("text", "github"), default="text")
     parser.set_defaults(run=import_headers)
 
     parser = commands.add_parser("export", help="write op specs to standard output as REG_OP")
-    parser.add_argument("specs", nargs="+", metavar="SPEC", help="a spec file, a folder, or a built-in op's name")
+    parser.add_argument("specs", nargs="+", metavar="SPEC", help="a spec file, a folder, a pack or an op's name")
     parser.set_defaults(run=export_specs)
 
 
 def import_headers(arguments: argparse.Namespace) -> int:
+    from graphop.tools.regop.binding import bound
     from graphop.tools.regop.reader import read_headers
     from graphop.tools.regop.spec_files import apply, changes
 
     findings: list[Diagnostic] = []
     ops = read_headers(arguments.headers, findings)
+    ops = {name: bound(op) for name, op in ops.items()} if arguments.bind else ops
     is_empty, before = not ops and not findings, len(findings)
     needed = changes(ops, arguments.headers, arguments.output, findings, arguments.force)
     if is_empty and not needed:
@@ -44,6 +48,7 @@ def import_headers(arguments: argparse.Namespace) -> int:
         apply(needed)
         refused = {each.message.split()[0] for each in findings[before:] if each.severity == "error"}
         summary = f"Imported {counted(len(ops.keys() - refused), 'op')} into {arguments.output}"
+        summary += f", bound {sum('body' in op.document for op in ops.values()):,} to built-ins" * arguments.bind
         for change in needed:
             if change.text is None:
                 print(formats.printable(f"Removed {change.path}, as {change.op} is no longer declared."))
@@ -56,8 +61,12 @@ def export_specs(arguments: argparse.Namespace) -> int:
     from graphop.tools.regop.export import write_header
 
     findings: list[Diagnostic] = []
-    sources = (each if Path(each).exists() else built_in_files().get(each, each) for each in arguments.specs)
-    header = write_header(Library(*sources).specs.own.values(), findings)
+    known = default_library().specs
+    sources = (
+        known[each] if not Path(each).exists() and each in known else source_of(each) for each in arguments.specs
+    )
+    specs = (replace(spec, name=spec.name.rpartition(".")[2]) for spec in read_sources(sources, findings))
+    header = write_header(by_name(specs, findings).values(), findings)
     if _report(findings):
         return 1
     sys.stdout.buffer.write(header.encode())

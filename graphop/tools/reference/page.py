@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from graphop.ir.catalog import namespace_of
 from graphop.spec import describe, markdown
 from graphop.spec.model import Spec
 
@@ -15,10 +16,11 @@ both: `Name(inputs, attrs)`. The first column of a table of errors is the error'
 
 
 def by_family(specs: Iterable[Spec]) -> dict[str, list[Spec]]:
-    """A family is the folder that a spec is in."""
+    """A family is a spec's namespace, or else the folder that it is in."""
     families: dict[str, list[Spec]] = {}
     for spec in sorted(specs, key=lambda spec: spec.name):
-        families.setdefault(Path(spec.location.file).resolve().parent.name, []).append(spec)
+        family = namespace_of(spec.name) or Path(spec.location.file).resolve().parent.name
+        families.setdefault(family, []).append(spec)
     return dict(sorted(families.items()))
 
 
@@ -40,4 +42,4 @@ def _parts(families: dict[str, list[Spec]]) -> Iterator[str]:
 
 
 def _link(spec: Spec) -> str:
-    return f"[{markdown.text(spec.name)}](#{spec.name.lower()})"
+    return f"[{markdown.text(spec.name)}](#{spec.name.lower().replace('.', '')})"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from graphop.base.errors import Diagnostic, Location, Problem
 from graphop.base.files import real_path, write_atomically
 from graphop.text.documents import YAML_SUFFIXES, read_documents, read_file
+from graphop.tools.regop.binding import bound
 from graphop.tools.regop.merging import merged
 from graphop.tools.regop.reader import Imported
 from graphop.tools.regop.stamps import Stamp, checksum, split_stamp
@@ -40,7 +41,7 @@ class Change(NamedTuple):
 def changes(
     ops: Mapping[str, Imported], headers: Sequence[Path], folder: Path, findings: list[Diagnostic], force: bool = False
 ) -> list[Change]:
-    """`ops` and `findings` are what came of reading `headers`."""
+    """`ops` and `findings` are what came of reading `headers`. An op that has once been bound is bound again."""
     files = sorted(folder.iterdir()) if folder.is_dir() else []
     imported = dict(_imported_specs(files))
     found = list(_removals(imported, ops, headers, findings, force))
@@ -49,7 +50,7 @@ def changes(
         old = imported.get(name)
         path = old.path if old else folder / _file_name(name, taken)
         try:
-            found += _update(op, path, old, findings, force)
+            found += _update(bound(op) if old and old.stamp.has(("body",)) else op, path, old, findings, force)
         except Problem as problem:
             message = f"{name} is not written to this file: {problem.message}"
             fix = problem.fix or "mend or delete the file, or pass --force to overwrite every spec that was edited"

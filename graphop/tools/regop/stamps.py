@@ -19,7 +19,8 @@ from graphop.tools.regop.reader import SUFFIXES
 
 Part = tuple[str, ...]  # The keys that lead to it, such as ("inputs", "x") or ("inputs", "x", "doc").
 SECTIONS = ("types", "inputs", "attrs", "outputs", "graphs", "require")
-BINDING = (("require", "attrs_supported"), ("body",))  # The parts that `import --bind` adds.
+BOUND_CONDITION = "supported_call"
+_BINDING = (("stateful",), ("require", BOUND_CONDITION), ("body",))  # The parts that `import --bind` adds.
 
 _NOTE = "# Imported from {}. `graphop import` keeps what you add.\n"
 _DIGESTS = "# Leave this line as it is: {} {}\n"
@@ -98,4 +99,4 @@ def split_stamp(source: bytes) -> tuple[Stamp | None, str]:
 def is_current(stamp: Stamp, document: dict[str, Any]) -> bool:
     """Whether the header still declares what it did, in the same order."""
     declared = [(_digest(part), _digest(value)) for part, value in parts(document)]
-    return declared == [pair for pair in stamp.digests.items() if pair[0] not in map(_digest, BINDING)]
+    return declared == [pair for pair in stamp.digests.items() if pair[0] not in map(_digest, _BINDING)]

@@ -31,7 +31,7 @@ _CONSTANTS: dict[str, Any] = {
     "UNKNOWN_RANK": [-2],
 }
 # ge::DataType in the order of its numbers, of which 5 is not used.
-_ENUM = (
+DTYPE_NUMBERS = (
     *("float32", "float16", "int8", "int32", "uint8", "", "int16", "uint16", "uint32", "int64", "uint64", "float64"),
     *("bool", "string", "dual_sub_int8", "dual_sub_uint8", "complex64", "complex128", "qint8", "qint16", "qint32"),
     *("quint8", "quint16", "resource", "string_ref", "dual", "variant", "bfloat16", "undefined", "int4", "uint1"),
@@ -164,9 +164,9 @@ class DefaultReader:
         self.accept("DataType", "::")
         token = self.tokens[0]
         text = token.text.lower().replace("'", "")
-        if token.text.startswith("DT_") and (name := self.dtype()) in _ENUM:
+        if token.text.startswith("DT_") and (name := self.dtype()) in DTYPE_NUMBERS:
             self.numbered.append(dtypes.REG_OP_NAMES[name])
-            return -_ENUM.index(name) if is_negative else _ENUM.index(name)
+            return -DTYPE_NUMBERS.index(name) if is_negative else DTYPE_NUMBERS.index(name)
         value: Any
         if integer := _INTEGER.fullmatch(text):
             value = int(integer[1], 8) if integer[1] else int(integer[2], 0)

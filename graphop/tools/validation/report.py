@@ -1,21 +1,24 @@
 """Checks files and folders of specs and graphs, and gathers every finding."""
 
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from graphop.api.graph import Graph, load
-from graphop.api.library import Library, is_built_in, read_sources
+from graphop.api.library import Library, is_built_in
 from graphop.base import limits
 from graphop.base.errors import Diagnostic, FileError, GraphopError, Location
 from graphop.base.files import real_path
 from graphop.base.forks import collector_paused
+from graphop.ir.catalog import namespace_of
 from graphop.runtime.runners import body_findings
 from graphop.spec.model import Spec, python_name
 from graphop.text.documents import read_documents, yaml_files
-from graphop.tools.kernel_modules import assemble_library
+from graphop.tools.kernel_modules import assemble_library, source_of
 from graphop.tools.trials import Subject, Trial, run_trials
 from graphop.tools.validation.declarations import Declaration, declarations_in
 from graphop.tools.validation.examples import run_example
@@ -49,7 +52,8 @@ def validate(
     timeout: float = limits.EXAMPLE_SECONDS,
 ) -> Report:
     """Graphs may use the specs among the paths and those in `specs`, whose kernels are in the modules `kernels`."""
-    report = Report()
+    report, specs = Report(), list(specs)
+    paths = [file for path in paths for file in _files_of(path, specs)]
     with collector_paused():
         declarations = list(_read(paths, report))
         headers = Headers()
@@ -67,6 +71,16 @@ def validate(
         plan(report.findings)  # No code will run, so a child process would only cost time.
     report.findings = _tidied(report.findings, declarations)
     return report
+
+
+def _files_of(path: Path, specs: list[str]) -> list[Path]:
+    """The path, or if it names a pack, that pack's files. The pack then joins `specs`."""
+    with redirect_stdout(sys.stderr):
+        source = source_of(str(path))
+    if not isinstance(source, Library):
+        return [path]
+    specs.append(str(path))
+    return [Path(file) for file in dict.fromkeys(spec.location.file for spec in source.specs.own.values())]
 
 
 def _read(paths: Sequence[Path], report: Report) -> Iterator[Declaration]:
@@ -95,7 +109,9 @@ def _nothing_in(path: Path) -> list[Diagnostic]:
 def _trials(
     own: list[Spec], graphs: list[str], specs: Sequence[str], kernels: Sequence[str], findings: list[Diagnostic]
 ) -> list[Trial]:
-    library = assemble_library([*own, *read_sources(specs, findings)], kernels, findings)
+    library = assemble_library(specs, kernels, findings, own)
+    renamed = {spec.location.resolved(): spec for name, spec in library.specs.own.items() if namespace_of(name)}
+    own = [renamed.get(spec.location.resolved(), spec) for spec in own] if renamed else own
     findings += (finding for spec in own for finding in body_findings(spec, library))
     runners = [(spec, partial(_call_op, library, spec)) for spec in own]
     for path in graphs:
