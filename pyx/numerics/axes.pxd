@@ -15,6 +15,12 @@ cdef inline int64_t ceil_divide(int64_t a, int64_t b) noexcept nogil:
     return (a + b - 1) // b
 
 
+cdef inline int64_t grain_for(int64_t rows, int64_t cost, int64_t worth) noexcept nogil:
+    """The rows whose cost is `worth` a thread, in whole vectors if they are many. A small call needs no division."""
+    cdef int64_t grain = rows if rows * cost <= worth else ceil_divide(worth, cost)
+    return (grain + 15) & -16 if grain > 8 else grain
+
+
 cdef inline int axis_at(const Tensor* tensor, const Tensor* axes, int64_t index) noexcept nogil:
     """An element of `axes`, counted from 0. It is in range even if another thread has changed it since its check."""
     cdef int64_t axis = integer_at(axes, index)

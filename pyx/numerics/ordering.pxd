@@ -7,6 +7,7 @@ from libc.stdint cimport INT32_MAX, INT64_MAX, INT64_MIN, int32_t, int64_t
 from libc.string cimport memcpy
 
 from abi.kernel cimport BOOL, FLOAT32, TILE, UINT64, VECTOR_BYTES, Dtype, Tensor
+from abi.stack cimport stack_tile
 from numerics.widening cimport is_float, is_signed, read_as, write_as
 
 # int64 for the dtypes that `needs_64_bits`.
@@ -94,11 +95,10 @@ cdef inline ordinal quick_key(ordinal bits, Keying keying) noexcept nogil:
     return (bits ^ bits >> (8 * sizeof(ordinal) - 1) & <ordinal>keying.magnitude) - <ordinal>keying.nans
 
 
-cdef inline ordinal key_from(ordinal quick, Keying keying, Order order) noexcept nogil:
-    if keying.magnitude == 0:
-        return quick
+cdef inline ordinal bits_from(ordinal quick, Keying keying) noexcept nogil:
+    """Undoes `quick_key`."""
     quick += <ordinal>keying.nans
-    return float_key(<ordinal>((quick ^ keying.magnitude if quick < 0 else quick) ^ keying.flip), order)
+    return quick ^ quick >> (8 * sizeof(ordinal) - 1) & <ordinal>keying.magnitude ^ <ordinal>keying.flip
 
 
 cdef inline ordinal highest_with(Keying keying, const ordinal* bits, int64_t count, Order order) noexcept nogil:
@@ -112,7 +112,7 @@ cdef inline ordinal highest_with(Keying keying, const ordinal* bits, int64_t cou
         highest = max(highest, best)
     for i in range(STRANDS * part, count):
         highest = max(highest, quick_key(bits[i], keying))
-    return key_from(highest, keying, order)
+    return float_key(bits_from(highest, keying), order) if keying.magnitude else highest
 
 
 cdef inline ordinal highest_float(const ordinal* bits, int64_t count, Order order) noexcept nogil:
@@ -172,14 +172,14 @@ cdef inline void write_keys(
 ) noexcept nogil:
     """Stores the values of any number of keys."""
     cdef ordinal mask = integer_mask(target.dtype, order, <ordinal>0)
-    cdef ordinal[TILE] bits
+    cdef ordinal* bits = <ordinal*>stack_tile(TILE * sizeof(ordinal))
     cdef int64_t i, step
     while count > 0:
         step = min(count, <int64_t>TILE)
         if not is_float(target.dtype):
             for i in range(step):
                 bits[i] = keys[i] ^ mask
-            write_as(target, start, step, &bits[0])
+            write_as(target, start, step, bits)
         else:
             for i in range(step):
                 bits[i] = float_bits(keys[i], order)

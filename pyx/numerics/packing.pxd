@@ -43,6 +43,7 @@ cdef extern from * nogil:
     uint64_t mark_vector(...)
     void pack_vector(uint64_t marks, const void* source, int size, void* target)
     int lowest_bit "__builtin_ctzll"(uint64_t bits)
+    int leading_zeros "__builtin_clzll"(uint64_t bits)
     int count_bits "__builtin_popcountll"(uint64_t bits)
 
 cdef enum:
@@ -53,6 +54,10 @@ ctypedef fused packable:
     int64_t
     float
     double
+
+
+cdef inline int bit_length(uint64_t value) noexcept nogil:
+    return 64 - leading_zeros(value) if value else 0
 
 
 cdef inline uint64_t mark_at_least(const packable* items, int64_t count, packable bound) noexcept nogil:

@@ -4,13 +4,15 @@
 # are added from first to last.
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
 
 from abi.kernel cimport FLOAT32, FLOAT64, INT32, INT64, TILE, VECTOR_BYTES, Dtype, Tensor
+from abi.stack cimport stack_tile
 from numerics.ordering cimport Keying, Order, keying_for, lowest_key
-from numerics.transpose cimport to_columns
+from numerics.transpose cimport padded, to_columns
 from numerics.vectors cimport (
-    Vector, load_half_vector, load_vector, store_vector, vector_add, vector_and, vector_maximum, vector_repeat,
-    vector_shift_right, vector_subtract, vector_xor, widen_floats, widen_integers
+    Vector, load_half_vector, load_vector, store_vector, vector_add, vector_and, vector_maximum, vector_or,
+    vector_repeat, vector_shift_right, vector_subtract, vector_xor, widen_floats, widen_integers
 )
 from numerics.widening cimport Tile, is_float, needs_64_bits
 
@@ -42,6 +44,10 @@ cdef struct Reducer:
     int sequential  # At most 64.
     int64_t identity
     Keying keying
+    # A sum of 64-bit integers sets the flag if a term plus `bias` has any of the `unsafe_bits`.
+    int64_t bias
+    int64_t unsafe_bits
+    bint* may_wrap
 
 # The type says what is done with the terms. Floats add up in float64. The unsigned types stand for signed integers
 # that add up modulo 2**64. The signed types are bits, of which the highest quick key is kept.
@@ -73,86 +79,119 @@ cdef inline Vector combined(Vector totals, const term_t* terms, int64_t count, K
         return vector_maximum(totals, keys, <term_t>0)
 
 
+cdef inline void check_bits(const Reducer* reducer, Vector seen) noexcept nogil:
+    cdef int64_t[8] lanes
+    cdef int64_t i, bits = 0
+    store_vector(lanes, VECTOR_BYTES, seen)
+    for i in range(VECTOR_BYTES // 8):
+        bits |= lanes[i]
+    if bits & reducer.unsafe_bits:
+        reducer.may_wrap[0] = True
+
+
 cdef inline void accumulate_strips(
-    const term_t* terms, Slabs slabs, int strips, int64_t count, Keying keying, Vector identity, char* totals
+    const Reducer* reducer, const term_t* terms, const Slabs* given, int64_t first, int64_t stop, int strips,
+    char* totals,
 ) noexcept nogil:
-    """Accumulates up to four vectors of `count` columns each, in registers."""
-    cdef int i, total_size = 4 if term_t is int32_t else 8
-    cdef Vector[4] held
-    cdef int64_t row
-    for i in range(strips):
-        held[i] = identity if slabs.restart else load_vector(totals + i * VECTOR_BYTES, count * total_size)
-    for row in range(slabs.rows):
-        for i in range(strips):
-            held[i] = combined(held[i], terms + row * slabs.row_step + i * count, count, keying)
-    for i in range(strips):
-        store_vector(totals + i * VECTOR_BYTES, count * total_size, held[i])
-
-
-cdef inline void accumulate_terms(const Reducer* reducer, const term_t* terms, Slabs slabs, char* out) noexcept nogil:
-    cdef int64_t _, at, size = 4 if term_t is int32_t else 8, lanes = VECTOR_BYTES // size
+    """Accumulates the columns from `first` to `stop`, with 1, 2 or 4 vectors of totals in registers at a time."""
+    cdef Slabs slabs = given[0]
+    cdef int64_t size = 4 if term_t is int32_t else 8, lanes = VECTOR_BYTES // size
+    cdef int64_t _, _row, i, column, count = min(stop - first, lanes) if strips == 1 else lanes
     cdef Vector identity = vector_repeat(<int32_t>reducer.identity) if size == 4 else vector_repeat(reducer.identity)
     cdef Keying keying = reducer.keying
+    cdef Vector bias = vector_repeat(reducer.bias), seen = vector_repeat(<int64_t>0)
+    cdef Vector[4] held
+    cdef const term_t* source
+    cdef char* target
     for _ in range(slabs.count):
-        at = 0
-        while at + 4 * lanes <= slabs.width:
-            accumulate_strips(terms + at, slabs, 4, lanes, keying, identity, out + at * size)
-            at += 4 * lanes
-        if at + 2 * lanes <= slabs.width:
-            accumulate_strips(terms + at, slabs, 2, lanes, keying, identity, out + at * size)
-            at += 2 * lanes
-        if at + lanes <= slabs.width:
-            accumulate_strips(terms + at, slabs, 1, lanes, keying, identity, out + at * size)
-            at += lanes
-        if at < slabs.width:
-            accumulate_strips(terms + at, slabs, 1, slabs.width & (lanes - 1), keying, identity, out + at * size)
-        terms, out = terms + slabs.step, out + slabs.total_step * size
+        column = first
+        while column < stop:
+            source, target = terms + column, totals + column * size
+            for i in range(strips):
+                held[i] = identity if slabs.restart else load_vector(target + i * VECTOR_BYTES, count * size)
+            for _row in range(slabs.rows):
+                for i in range(strips):
+                    held[i] = combined(held[i], source + i * lanes, count, keying)
+                    if term_t is uint64_t:
+                        seen = vector_or(seen, vector_add(load_vector(source + i * lanes, 8 * count), bias, <term_t>0))
+                source += slabs.row_step
+            for i in range(strips):
+                store_vector(target + i * VECTOR_BYTES, count * size, held[i])
+            column += strips * lanes
+        terms, totals = terms + slabs.step, totals + slabs.total_step * size
+    if term_t is uint64_t:
+        check_bits(reducer, seen)
+
+
+cdef inline void accumulate_terms(
+    const Reducer* reducer, const term_t* terms, const Slabs* slabs, char* totals
+) noexcept nogil:
+    cdef int64_t lanes = VECTOR_BYTES // (4 if term_t is int32_t else 8), width = slabs.width
+    if width >= 4 * lanes:
+        accumulate_strips(reducer, terms, slabs, 0, width & -4 * lanes, 4, totals)
+    if width & 2 * lanes:
+        accumulate_strips(reducer, terms, slabs, width & -4 * lanes, width & -2 * lanes, 2, totals)
+    if width & lanes:
+        accumulate_strips(reducer, terms, slabs, width & -2 * lanes, width & -lanes, 1, totals)
+    if width & (lanes - 1):
+        accumulate_strips(reducer, terms, slabs, width & -lanes, width, 1, totals)
 
 
 cdef inline void add_floats(const Reducer* reducer, const void* terms, const Slabs* slabs, void* out) noexcept nogil:
     if reducer.term_size == 4:
-        accumulate_terms(reducer, <const float*>terms, slabs[0], <char*>out)
+        accumulate_terms(reducer, <const float*>terms, slabs, <char*>out)
     else:
-        accumulate_terms(reducer, <const double*>terms, slabs[0], <char*>out)
+        accumulate_terms(reducer, <const double*>terms, slabs, <char*>out)
 
 
 cdef inline void add_integers(const Reducer* reducer, const void* terms, const Slabs* slabs, void* out) noexcept nogil:
     if reducer.term_size == 4:
-        accumulate_terms(reducer, <const uint32_t*>terms, slabs[0], <char*>out)
+        accumulate_terms(reducer, <const uint32_t*>terms, slabs, <char*>out)
     else:
-        accumulate_terms(reducer, <const uint64_t*>terms, slabs[0], <char*>out)
+        accumulate_terms(reducer, <const uint64_t*>terms, slabs, <char*>out)
 
 
 cdef inline void keep_maxima(const Reducer* reducer, const void* terms, const Slabs* slabs, void* out) noexcept nogil:
     if reducer.term_size == 4:
-        accumulate_terms(reducer, <const int32_t*>terms, slabs[0], <char*>out)
+        accumulate_terms(reducer, <const int32_t*>terms, slabs, <char*>out)
     else:
-        accumulate_terms(reducer, <const int64_t*>terms, slabs[0], <char*>out)
+        accumulate_terms(reducer, <const int64_t*>terms, slabs, <char*>out)
+
+
+cdef inline Reducer new_reducer(
+    Accumulate accumulate, bint floats, int term_size, int total_size, bint rounds, int64_t identity
+) noexcept nogil:
+    cdef Reducer reducer
+    reducer.dtype = (FLOAT64 if term_size == 8 else FLOAT32) if floats else INT64 if term_size == 8 else INT32
+    reducer.accumulate, reducer.term_size, reducer.total_size = accumulate, term_size, total_size
+    reducer.rounds, reducer.sequential, reducer.identity = rounds, SEQUENTIAL, identity
+    reducer.keying = Keying(0, 0, 0)
+    reducer.bias, reducer.unsafe_bits, reducer.may_wrap = 0, 0, NULL
+    return reducer
 
 
 cdef inline Reducer float_sum(int term_size) noexcept nogil:
-    cdef Dtype dtype = FLOAT64 if term_size == 8 else FLOAT32
-    return Reducer(add_floats, dtype, term_size, 8, True, SEQUENTIAL, 0, Keying(0, 0, 0))
+    return new_reducer(add_floats, True, term_size, 8, True, 0)
 
 
 cdef inline Reducer integer_sum(int term_size) noexcept nogil:
-    cdef Dtype dtype = INT64 if term_size == 8 else INT32
-    return Reducer(add_integers, dtype, term_size, 8, False, SEQUENTIAL, 0, Keying(0, 0, 0))
+    return new_reducer(add_integers, False, term_size, 8, False, 0)
 
 
 cdef inline Reducer key_maximum(const Tensor* source, Order order) noexcept nogil:
     """Its totals are quick keys."""
     cdef Dtype dtype = source.dtype
     cdef int size = 8 if needs_64_bits(dtype) else 4
-    cdef Keying keying = keying_for(dtype, order, <int64_t>0) if size == 8 else keying_for(dtype, order, <int32_t>0)
-    dtype = (FLOAT64 if size == 8 else FLOAT32) if is_float(dtype) else INT64 if size == 8 else INT32
-    return Reducer(keep_maxima, dtype, size, size, False, SEQUENTIAL, lowest_key(source, order) - keying.nans, keying)
+    cdef Reducer reducer = new_reducer(keep_maxima, is_float(dtype), size, size, False, lowest_key(source, order))
+    reducer.keying = keying_for(dtype, order, <int64_t>0) if size == 8 else keying_for(dtype, order, <int32_t>0)
+    reducer.identity -= reducer.keying.nans
+    return reducer
 
 
 cdef inline Reducer of_totals(const Reducer* reducer) noexcept nogil:
     """The reducer whose terms are this one's totals."""
     cdef Reducer result = reducer[0]
-    result.term_size, result.keying = reducer.total_size, Keying(0, 0, 0)
+    result.term_size, result.keying, result.unsafe_bits = reducer.total_size, Keying(0, 0, 0), 0
     return result
 
 
@@ -173,19 +212,20 @@ cdef inline void reduce_in_sequence(
 ) noexcept nogil:
     cdef Slabs slabs = Slabs(count, length * width, length, width, width, width, True)
     cdef int64_t rows, most, first = 0, size = reducer.term_size, lanes = VECTOR_BYTES >> (2 if size == 4 else 3)
-    cdef Tile columns
+    cdef char* columns = stack_tile(sizeof(Tile))
     if width > 1 or length == 0 or count < lanes or size != 4 and size != 8:
         reducer.accumulate(reducer, terms, &slabs, totals)
         return
-    most = <uint32_t>sizeof(columns) // <uint32_t>(length * size)
+    most = padded(length, lanes) * size
+    most = count if count * most <= <int64_t>sizeof(Tile) else <int64_t>sizeof(Tile) // most
     while first < count:
         first = min(first, count - lanes)  # The last few rows go with some that are done.
         rows = min(count - first, most) & -lanes
         if size == 4:
-            to_columns(<const int32_t*>terms + first * length, rows, length, <int32_t*>&columns)
+            to_columns(<const int32_t*>terms + first * length, rows, length, <int32_t*>columns)
         else:
-            to_columns(<const int64_t*>terms + first * length, rows, length, <int64_t*>&columns)
-        accumulate_rows(reducer, &columns, length, rows, rows, True, totals + first * reducer.total_size)
+            to_columns(<const int64_t*>terms + first * length, rows, length, <int64_t*>columns)
+        accumulate_rows(reducer, columns, length, rows, rows, True, totals + first * reducer.total_size)
         first += rows
 
 
@@ -193,7 +233,7 @@ cdef inline void accumulate_lanes(
     const Reducer* reducer, const char* terms, int64_t count, int64_t size, int64_t span, bint restart, void* lanes
 ) noexcept nogil:
     """Accumulates each of `count` runs of `size` terms into its `span` totals, going round and round them."""
-    cdef Slabs slabs = Slabs(count, size, <uint32_t>size // <uint32_t>span, span, span, span, restart)
+    cdef Slabs slabs = Slabs(count, size, size // LANES if span == LANES else size // span, span, span, span, restart)
     reducer.accumulate(reducer, terms, &slabs, lanes)
     terms += slabs.rows * span * reducer.term_size
     slabs.width, slabs.rows, slabs.restart = size - slabs.rows * span, 1, False
@@ -201,11 +241,25 @@ cdef inline void accumulate_lanes(
         reducer.accumulate(reducer, terms, &slabs, lanes)
 
 
+cdef inline void combine_lanes(
+    const Reducer* reducer, char* lanes, int64_t count, int64_t width, char* totals
+) noexcept nogil:
+    """Reduces [count, LANES, width] totals, in a buffer that has room to pad a few rows to a vector of them."""
+    cdef int64_t size = reducer.term_size, padded_count = VECTOR_BYTES >> (2 if size == 4 else 3)
+    cdef int64_t[LANES] few
+    if width == 1 and 2 < count < padded_count and size <= 8:
+        memset(lanes + count * LANES * size, 0, (padded_count - count) * LANES * size)
+        reduce_in_sequence(reducer, lanes, padded_count, LANES, 1, <char*>few)
+        memcpy(totals, few, count * size)
+    else:
+        reduce_in_sequence(reducer, lanes, count, LANES, width, totals)
+
+
 cdef inline void reduce_slabs(
     const Reducer* reducer, const void* terms, int64_t count, int64_t length, int64_t width, void* totals
 ) noexcept nogil:
     """Reduces the middle axis of [count, length, width]. Only a NARROW width may have more than a sequential length."""
-    cdef Tile[2 * MAX_TOTAL_WORDS] lanes
+    cdef char* lanes = stack_tile(2 * MAX_TOTAL_WORDS * sizeof(Tile))
     cdef Reducer second
     cdef int64_t taken, most, size = length * width
     if lanes_for(reducer, length, width) == 1:
@@ -215,6 +269,6 @@ cdef inline void reduce_slabs(
     while count:
         taken = min(count, most)
         accumulate_lanes(reducer, <const char*>terms, taken, size, LANES * width, True, lanes)
-        reduce_in_sequence(&second, <const char*>lanes, taken, LANES, width, <char*>totals)
+        combine_lanes(&second, lanes, taken, width, <char*>totals)
         terms = <const char*>terms + taken * size * reducer.term_size
         totals, count = <char*>totals + taken * width * reducer.total_size, count - taken

@@ -1,12 +1,17 @@
 # Transposes short rows in registers, so that a loop can work on one row in each SIMD lane.
 #
 # Putting the even items of an array before its odd ones rotates the bits of each index by one. So with rows padded to
-# a span of 2**k items, k such steps transpose them.
+# a span of 2**k items, k such steps transpose them. A full square takes its first steps within blocks of 16 bytes and
+# the others on whole blocks, as those shuffles are cheaper.
 
 from libc.stdint cimport int32_t, int64_t
 
 from abi.kernel cimport VECTOR_BYTES
-from numerics.vectors cimport Vector, even_lanes, load_vector, odd_lanes, vector_permute
+from abi.stack cimport stack_tile
+from numerics.vectors cimport (
+    Vector, even_blocks, even_in_blocks, even_lanes, hide, load_part, load_whole, odd_blocks, odd_in_blocks, odd_lanes,
+    store_whole, vector_permute
+)
 
 ctypedef fused lane_t:
     int32_t
@@ -29,14 +34,21 @@ ctypedef fused span_t:
     Span16
 
 
-cdef inline void unzip(Vector* vectors, int count, lane_t like) noexcept nogil:
+cdef inline void unzip(Vector* vectors, int count, int step, lane_t like) noexcept nogil:
     cdef Vector[16] before
     cdef int i
     for i in range(count):
         before[i] = vectors[i]
     for i in range(count // 2):
-        vectors[i] = even_lanes(before[2 * i], before[2 * i + 1], like)
-        vectors[count // 2 + i] = odd_lanes(before[2 * i], before[2 * i + 1], like)
+        if count * sizeof(lane_t) < VECTOR_BYTES:
+            vectors[i] = even_lanes(before[2 * i], before[2 * i + 1], like)
+            vectors[count // 2 + i] = odd_lanes(before[2 * i], before[2 * i + 1], like)
+        elif sizeof(lane_t) << step < 16:
+            vectors[i] = even_in_blocks(before[2 * i], before[2 * i + 1], like)
+            vectors[count // 2 + i] = odd_in_blocks(before[2 * i], before[2 * i + 1], like)
+        else:
+            vectors[i] = even_blocks(before[2 * i], before[2 * i + 1])
+            vectors[count // 2 + i] = odd_blocks(before[2 * i], before[2 * i + 1])
 
 
 cdef inline void transpose_span(
@@ -45,44 +57,54 @@ cdef inline void transpose_span(
     """Transposes the first `width` columns, which are at most a span."""
     cdef int i, span = sizeof(span_t), lanes = VECTOR_BYTES // sizeof(lane_t), words = sizeof(lane_t) // 4
     cdef int64_t _, rows_in_vector = lanes // span
-    cdef int32_t[16] padding
+    cdef int32_t* padding = <int32_t*>stack_tile(VECTOR_BYTES)
     cdef Vector[16] vectors
     if span > lanes:
         return
-    for i in range(VECTOR_BYTES // 4):
+    for i in range(VECTOR_BYTES // 4 if width < span else 0):
         padding[i] = i // (span * words) * <int>length * words + i % (span * words)
     for _ in range(rows // lanes):
         if width == span:
             for i in range(span):
-                vectors[i] = load_vector(items + i * rows_in_vector * length, VECTOR_BYTES)
+                vectors[i] = load_whole(items)
+                items += rows_in_vector * length
+                hide(items)
         else:
             for i in range(span):
-                vectors[i] = load_vector(items + i * rows_in_vector * length, rows_in_vector * width * sizeof(lane_t))
+                vectors[i] = load_part(items, rows_in_vector * width * sizeof(lane_t))
                 if span < lanes:
-                    vectors[i] = vector_permute(vectors[i], load_vector(padding, VECTOR_BYTES))
-        unzip(&vectors[0], span, <lane_t>0)
+                    vectors[i] = vector_permute(vectors[i], load_whole(padding))
+                items += rows_in_vector * length
+                hide(items)
+        unzip(&vectors[0], span, 0, <lane_t>0)
         if span > 2:
-            unzip(&vectors[0], span, <lane_t>0)
+            unzip(&vectors[0], span, 1, <lane_t>0)
         if span > 4:
-            unzip(&vectors[0], span, <lane_t>0)
+            unzip(&vectors[0], span, 2, <lane_t>0)
         if span > 8:
-            unzip(&vectors[0], span, <lane_t>0)
+            unzip(&vectors[0], span, 3, <lane_t>0)
         for i in range(span):
-            if i < width:
-                (<Vector*>(columns + i * rows))[0] = vectors[i]
-        items, columns = items + lanes * length, columns + lanes
+            store_whole(columns, vectors[i])
+            columns += rows
+            hide(columns)
+        columns += lanes - span * rows
+
+
+cdef inline int64_t padded(int64_t length, int64_t lanes) noexcept nogil:
+    """How many columns `to_columns` writes."""
+    return length if length >= lanes else 16 if length > 8 else 8 if length > 4 else 4 if length > 2 else 2
 
 
 cdef inline void to_columns(const lane_t* items, int64_t rows, int64_t length, lane_t* columns) noexcept nogil:
-    """Transposes [rows, length]. `rows` is a multiple of the lanes in a vector."""
-    cdef int64_t width, first = 0, lanes = VECTOR_BYTES // sizeof(lane_t), span = min(length, lanes)
+    """Transposes [rows, length]. `rows` is a multiple of the lanes in a vector. See `padded` for the room needed."""
+    cdef int64_t first = 0, lanes = VECTOR_BYTES // sizeof(lane_t), width = min(length, lanes)
     while first < length:
-        width = min(length - first, lanes)
-        if span > 8:
+        first = min(first, length - width)  # The last square may overlap the one before.
+        if width > 8:
             transpose_span(items + first, rows, length, width, columns + first * rows, <Span16*>NULL)
-        elif span > 4:
+        elif width > 4:
             transpose_span(items + first, rows, length, width, columns + first * rows, <Span8*>NULL)
-        elif span > 2:
+        elif width > 2:
             transpose_span(items + first, rows, length, width, columns + first * rows, <Span4*>NULL)
         else:
             transpose_span(items + first, rows, length, width, columns + first * rows, <Span2*>NULL)

@@ -9,9 +9,13 @@ from abi.kernel cimport VECTOR_BYTES
 
 cdef extern from * nogil:
     """
-    typedef long long Vector __attribute__((vector_size(VECTOR_BYTES), aligned(1)));
+    typedef long long Vector __attribute__((vector_size(VECTOR_BYTES)));
+    typedef long long Unaligned __attribute__((vector_size(VECTOR_BYTES), aligned(1)));
     typedef int32_t Words __attribute__((vector_size(VECTOR_BYTES)));
     typedef int32_t HalfVector __attribute__((vector_size(VECTOR_BYTES / 2), aligned(1)));
+    #define load_whole(from) (Vector)(*(const Unaligned*)(from))
+    #define store_whole(to, a) (*(Unaligned*)(to) = (a))
+    #define hide(pointer) __asm__("" : "+r"(pointer))
     #define IN_LANES(like, value) ({ \\
         typedef __typeof__(like) Lanes __attribute__((vector_size(VECTOR_BYTES))); (Vector)(value); })
     #define vector_repeat(value) IN_LANES(value, (value) - (Lanes){0})
@@ -21,11 +25,11 @@ cdef extern from * nogil:
     #define vector_greater(a, b, like) IN_LANES(like, (Lanes)(a) > (Lanes)(b))
     #define vector_shift_right(a, bits, like) IN_LANES(like, (Lanes)(a) >> (bits))
     #define vector_and(a, b) ((a) & (b))
+    #define vector_or(a, b) ((a) | (b))
     #define vector_xor(a, b) ((a) ^ (b))
     #define vector_select(mask, a, b) (((mask) & (a)) | (~(mask) & (b)))
     #define SELECT_HIGHER(a, b, like) vector_select(vector_greater(a, b, like), a, b)
-    #define TWICE(f, i, n, ...) f(i, __VA_ARGS__), f(i + n, __VA_ARGS__)
-    #define WORDS2(i, f, ...) TWICE(f, i, 1, __VA_ARGS__)
+    #define WORDS2(i, f, ...) f(i, __VA_ARGS__), f(i + 1, __VA_ARGS__)
     #define WORDS4(i, ...) WORDS2(i, __VA_ARGS__), WORDS2(i + 2, __VA_ARGS__)
     #define WORDS8(i, ...) WORDS4(i, __VA_ARGS__), WORDS4(i + 4, __VA_ARGS__)
     #ifdef __AVX2__
@@ -69,6 +73,11 @@ cdef extern from * nogil:
     #define ZIP(i, half) ((i) / 4 * 2 + (i) % 2 + (i) / 2 % 2 * (VECTOR_BYTES / 4) + half * (VECTOR_BYTES / 8))
     #define even_lanes(a, b, like) SHUFFLE(a, b, UNZIP, sizeof(like) / 4, 0)
     #define odd_lanes(a, b, like) SHUFFLE(a, b, UNZIP, sizeof(like) / 4, 1)
+    #define UNZIP_WITHIN(i, words, odd) ((i) / 4 * 4 + UNZIP((i) % 2, words, odd) + (i) / 2 % 2 * (VECTOR_BYTES / 4))
+    #define even_in_blocks(a, b, like) SHUFFLE(a, b, UNZIP_WITHIN, sizeof(like) / 4, 0)
+    #define odd_in_blocks(a, b, like) SHUFFLE(a, b, UNZIP_WITHIN, sizeof(like) / 4, 1)
+    #define even_blocks(a, b) SHUFFLE(a, b, UNZIP, 4, 0)
+    #define odd_blocks(a, b) SHUFFLE(a, b, UNZIP, 4, 1)
     #define zip_low(a, b) SHUFFLE(a, b, ZIP, 0)
     #define zip_high(a, b) SHUFFLE(a, b, ZIP, 1)
     """
@@ -76,6 +85,10 @@ cdef extern from * nogil:
         pass
     ctypedef struct HalfVector:
         pass
+    Vector load_whole(const void* source)
+    void store_whole(void* target, Vector vector)
+    # Stops the compiler from working out an unrolled loop's addresses beforehand, which would not fit the registers.
+    void hide(...)
     Vector load_part "LOAD_PART" (const void* source, int size)
     void store_part "STORE_PART" (void* target, int size, Vector vector)
     Vector widen_floats(HalfVector half)
@@ -89,9 +102,14 @@ cdef extern from * nogil:
     Vector vector_shift_right(Vector a, int bits, ...)
     Vector even_lanes(Vector a, Vector b, ...)  # Of `a` followed by `b`.
     Vector odd_lanes(Vector a, Vector b, ...)
+    Vector even_in_blocks(Vector a, Vector b, ...)  # The same within each block of 16 bytes, which is cheaper.
+    Vector odd_in_blocks(Vector a, Vector b, ...)
+    Vector even_blocks(Vector a, Vector b)
+    Vector odd_blocks(Vector a, Vector b)
     Vector zip_low(Vector a, Vector b)  # Alternates the 8-byte lanes of their low halves.
     Vector zip_high(Vector a, Vector b)
     Vector vector_and(Vector a, Vector b)
+    Vector vector_or(Vector a, Vector b)
     Vector vector_xor(Vector a, Vector b)
     Vector vector_select(Vector mask, Vector a, Vector b)
     Vector vector_permute(Vector a, Vector order)  # By 4-byte lanes.
@@ -100,7 +118,7 @@ cdef extern from * nogil:
 cdef inline Vector load_vector(const void* source, int64_t size) noexcept nogil:
     """Reads only the first `size` bytes, and gives zeros for the rest."""
     if size >= VECTOR_BYTES:
-        return (<const Vector*>source)[0]
+        return load_whole(source)
     return load_part(source, size)
 
 
@@ -115,6 +133,6 @@ cdef inline HalfVector load_half_vector(const void* source, int64_t size) noexce
 cdef inline void store_vector(void* target, int64_t size, Vector vector) noexcept nogil:
     """Writes only the first `size` bytes."""
     if size >= VECTOR_BYTES:
-        (<Vector*>target)[0] = vector
+        store_whole(target, vector)
     else:
         store_part(target, size, vector)

@@ -1,8 +1,11 @@
 # Tiles of any real dtype as one of the four types that reductions work in, and back.
+#
+# Compilers do not inline a function that calls `stack_tile`, so a module has one copy of each of these long ones.
 
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
+from abi.stack cimport stack_tile
 from numerics.halves cimport bits_of, float_from, is_half, round_to_halves, widen_halves
 from abi.kernel cimport (
     BOOL, FLOAT16, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT8, UINT16, UINT32, UINT64, Dtype, Tensor, read
@@ -61,7 +64,7 @@ cdef inline void narrow(const wide* tile, int64_t count, stored* values) noexcep
 
 
 cdef inline void widen_any(Dtype dtype, const void* values, int64_t count, wide* tile) noexcept nogil:
-    cdef float[TILE] floats
+    cdef float* floats = <float*>stack_tile(4 * TILE)
     cdef int64_t i
     if wide is float:
         widen_halves(dtype, <const uint16_t*>values, count, tile)
@@ -88,7 +91,7 @@ cdef inline void widen_any(Dtype dtype, const void* values, int64_t count, wide*
         widen(<const float*>values, count, tile)
     else:
         widen_halves(dtype, <const uint16_t*>values, count, floats)
-        widen(&floats[0], count, tile)
+        widen(floats, count, tile)
 
 
 cdef inline const wide* read_as(const Tensor* source, int64_t start, int64_t count, wide* tile) noexcept nogil:
@@ -129,7 +132,7 @@ cdef inline float round_to_odd(double value) noexcept nogil:
 cdef inline void write_as(const Tensor* target, int64_t start, int64_t count, const wide* tile) noexcept nogil:
     """Stores floats rounded once, or integers truncated. At most TILE doubles may go to a 16-bit dtype."""
     cdef void* out = target.data + start * target.itemsize
-    cdef float[TILE] floats
+    cdef float* floats = <float*>stack_tile(4 * TILE)
     cdef int64_t i
     if wide is float:
         if is_half(target.dtype):

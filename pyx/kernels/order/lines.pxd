@@ -38,6 +38,7 @@ cdef inline SortLoop numpy_sort(int key_size) except NULL:
 
 cdef inline Lines plan_lines(const Call* call, Layout layout) noexcept nogil:
     """For a tensor that is not empty."""
+    cdef Lines lines
     cdef int64_t units, together = max(TILE // layout.length, 1)
     if layout.inner == 1:
         units = ceil_divide(layout.outer, together)
@@ -46,7 +47,9 @@ cdef inline Lines plan_lines(const Call* call, Layout layout) noexcept nogil:
         if layout.outer == 1 and layout.length >= KEYS_PER_THREAD:
             together = min(together, ceil_divide(layout.inner, call.workers))
         units = layout.outer * ceil_divide(layout.inner, together)
-    return Lines(layout, together, units, ceil_divide(KEYS_PER_THREAD, together * layout.length))
+    lines.layout, lines.together, lines.units = layout, together, units
+    lines.grain = ceil_divide(KEYS_PER_THREAD, together * layout.length)
+    return lines
 
 
 cdef inline Unit unit_at(const Lines* lines, int64_t index) noexcept nogil:

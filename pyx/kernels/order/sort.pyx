@@ -3,7 +3,7 @@
 # ArgSort sorts 64-bit words that hold a key above its position, so that ties keep their order. A key that is too wide
 # for that loses its low bits, and the words that then tie are sorted again by those.
 
-from libc.stdint cimport INT64_MAX, INT64_MIN, int32_t, int64_t, uint64_t
+from libc.stdint cimport INT32_MIN, INT64_MAX, INT64_MIN, int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
 from abi.kernel cimport FLOAT64, INT64, TILE, Call, Tensor, attr, kernel, materialize, parallel_for, scratch
@@ -13,7 +13,7 @@ from kernels.order.lines cimport (
 from kernels.reduction.layout cimport Derived, derive
 from numerics.axes cimport Layout, around, ceil_divide, too_few_rows
 from numerics.ordering cimport ASCENDING, BY_VALUE, float_key, highest_key, integer_mask, ordinal, read_keys, write_keys
-from numerics.packing cimport mark_at_least, pack
+from numerics.packing cimport bit_length, mark_at_least, pack
 from numerics.selection cimport count_at_least, maximum_of, minimum_of
 from numerics.widening cimport needs_64_bits
 
@@ -271,13 +271,6 @@ cdef void positions_task(void* context, int64_t first, int64_t last, int worker)
         words[i] &= mask
 
 
-cdef inline int bit_length(uint64_t value) noexcept nogil:
-    cdef int bits = 0
-    while bits < 64 and value >> bits:
-        bits += 1
-    return bits
-
-
 cdef void fit_keys(Packing* packing) noexcept nogil:
     """Finds how many low bits the keys must lose, given their range."""
     cdef int64_t[TILE] keys
@@ -295,15 +288,17 @@ cdef void fit_keys(Packing* packing) noexcept nogil:
 cdef void run_arg_sort(Call* call) noexcept nogil:
     cdef const Tensor* source = call.inputs[0]
     cdef Layout layout = around(source, call.inputs[1], source.rank - 1)
-    cdef int64_t lines = layout.outer * layout.inner, flip = -attr(call, "direction", 0)
-    cdef Packing packing = Packing(source, call.outputs[0], layout, flip, 0, bit_length(layout.length - 1), 0, NULL)
+    cdef int64_t lines = layout.outer * layout.inner
+    cdef Packing packing
     cdef Derived words
     if source.size == 0:
         return
+    packing.source, packing.target, packing.layout = source, call.outputs[0], layout
+    packing.flip, packing.position_bits = -attr(call, "direction", 0), bit_length(layout.length - 1)
     if needs_64_bits(source.dtype):
         fit_keys(&packing)
     else:
-        packing.lowest = -(1LL << 31)
+        packing.lowest, packing.lost_bits = INT32_MIN, 0
     derive(&words, source, fill_words, &packing)
     words.tensor.dtype, words.tensor.itemsize = INT64, 8
     if not sort_lines(call, &words.tensor, layout, False):

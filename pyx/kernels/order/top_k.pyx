@@ -4,12 +4,12 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
 from abi.kernel cimport TILE, VECTOR_BYTES, Call, Tensor, kernel, materialize, parallel_for, read, scratch
-from numerics.axes cimport Layout, around, ceil_divide, too_few_rows
+from numerics.axes cimport Layout, around, ceil_divide, grain_for, too_few_rows
 from numerics.ordering cimport BY_VALUE, BY_VALUE_REVERSED, Order, is_lossy, ordinal, read_keys, write_keys
 from numerics.selection cimport (
     Selection, find_maxima, plan_selection, select_by_maxima, select_highest, sort_highest_first
 )
-from numerics.transpose cimport to_columns
+from numerics.transpose cimport padded, to_columns
 from numerics.vectors cimport (
     Vector, load_vector, store_vector, vector_add, vector_greater, vector_maximum, vector_repeat, vector_select
 )
@@ -111,8 +111,8 @@ cdef void rank_columns_abreast(
     cdef int64_t i, place, k = job.k
     for i in range(job.length):
         insert_abreast(columns + i * width, <ordinal>i, k, width, &keys[0], &positions[0])
-    for place in range(k):
-        for i in range(rows):
+    for i in range(rows):
+        for place in range(k):
             row_keys[i * k + place] = keys[place * width + i]
             row_positions[i * k + place] = positions[place * width + i]
     write_top(job, row * k, rows * k, &row_keys[0], &row_positions[0])
@@ -122,7 +122,7 @@ cdef void rank_short_rows(const Ranking* job, int64_t row, int64_t last, ordinal
     cdef Tile[2] keys, columns
     cdef ordinal[TILE] positions
     cdef int64_t rows, width, length = job.length, lanes = VECTOR_BYTES // sizeof(ordinal)
-    cdef int64_t most = <int64_t>(sizeof(keys) // sizeof(ordinal)) // length
+    cdef int64_t most = <int64_t>(sizeof(keys) // sizeof(ordinal)) // padded(length, lanes)
     most = min(most, <int64_t>ABREAST) if job.values != NULL else min(most // 2, <int64_t>TILE)
     while row < last:
         rows = min(last - row, most & -lanes)
@@ -236,7 +236,7 @@ cdef void rank(
         call.inputs[0], values, indices, layout.outer, layout.length, layout.inner, k, order, NULL, NULL, -1
     )
     cdef Selection plan
-    cdef int64_t row, grain = GRAIN // max(job.length, 1) + 1
+    cdef int64_t row, grain = grain_for(job.outer * job.inner, job.length, GRAIN)
     cdef bint few_rows = too_few_rows(call, job.outer)
     cdef bint is_small = job.length <= SHORT_ROW and k <= FEW_PLACES and job.length * k <= FEW_STEPS
     if job.inner > 1:
@@ -246,7 +246,7 @@ cdef void rank(
     if job.indices.size == 0:
         materialize(call, call.inputs[0])  # For the faults of a fused producer.
     elif is_small:
-        parallel_for(call, slabs_task, &job, job.outer, ceil_divide(grain, 2 * job.inner * ABREAST) * ABREAST)
+        parallel_for(call, slabs_task, &job, job.outer, grain_for(job.outer, job.length * job.inner, GRAIN))
     elif job.inner > 1:
         grain = max(grain, min(ceil_divide(job.inner, call.workers), <int64_t>TILE), <int64_t>ABREAST)
         parallel_for(call, columns_task, &job, job.outer * job.inner, grain)

@@ -7,6 +7,7 @@ from libc.string cimport memcpy, memset
 from abi.kernel cimport TILE, Call, Tensor, allocate_output, kernel, scratch
 from numerics.indices cimport prefetch
 from numerics.ordering cimport BY_VALUE, highest_key, ordinal, read_keys
+from numerics.packing cimport bit_length
 from numerics.widening cimport is_float, needs_64_bits, write_as
 
 cdef enum:
@@ -39,12 +40,14 @@ cdef inline Slot* slot_for(Slot* slots, int bits, int64_t key) noexcept nogil:
 cdef bint make_room(Call* call, Table* table, int64_t coming, int64_t remaining) noexcept nogil:
     """For `coming` more keys, of the `remaining` elements. Returns False if memory ran out."""
     cdef Table old = table[0]
-    cdef int64_t i, needed = (table.distinct + coming) * (8 if table.bits < CACHED_BITS and remaining > TILE else 2)
-    if needed <= <int64_t>1 << table.bits and table.slots != NULL:
+    cdef int64_t i, seen = call.inputs[0].size - remaining
+    cdef int64_t needed = (table.distinct + coming) * (8 if table.bits < CACHED_BITS and remaining > TILE else 2)
+    cdef int64_t wanted = needed * (8 if 8 * table.distinct > 7 * seen else 2)  # With few repeats, expect more.
+    if needed <= <int64_t>1 << table.bits:
         return True
-    while <int64_t>1 << table.bits < min(2 * needed, 2 * (table.distinct + remaining)):
-        table.bits += 1
-    if table.bits == old.bits and table.slots != NULL:
+    table.bits = bit_length(min(wanted, 2 * (table.distinct + remaining)) - 1)
+    if table.bits <= old.bits:
+        table.bits = old.bits
         return True
     table.slots = <Slot*>scratch(call, <int64_t>1 << table.bits, sizeof(Slot))
     if table.slots == NULL:
@@ -91,7 +94,7 @@ cdef void number_tile(Call* call, Table* table, int64_t start, int64_t count, or
 cdef bint find_distinct(Call* call) noexcept nogil:
     """Sets the first two outputs. Returns False if memory ran out."""
     cdef const Tensor* source = call.inputs[0]
-    cdef Table table = Table(NULL, 1, 0, <char*>scratch(call, source.size, source.itemsize))
+    cdef Table table = Table(NULL, 0, 0, <char*>scratch(call, source.size, source.itemsize))
     cdef int64_t[TILE] keys
     cdef int64_t count, start = 0
     if table.values == NULL:

@@ -7,15 +7,16 @@ from libc.stdint cimport int32_t, int64_t
 
 from abi.kernel cimport FLOAT32, FLOAT64, INT32, TILE, Call, Tensor, parallel_for, scratch
 from kernels.reduction.layout cimport Transposed, arrange
-from numerics.axes cimport Layout, ceil_divide, fetch_ahead
+from numerics.axes cimport Layout, ceil_divide, fetch_ahead, grain_for
 from numerics.reducers cimport (
-    LANES, MAX_TOTAL_WORDS, NARROW, Reducer, accumulate_lanes, accumulate_rows, lanes_for, of_totals, reduce_slabs
+    LANES, MAX_TOTAL_WORDS, NARROW, Reducer, accumulate_lanes, accumulate_rows, combine_lanes, lanes_for, of_totals,
+    reduce_slabs
 )
 from numerics.widening cimport Tile, is_float, read_many
 
 cdef enum:
     BLOCK = 1024  # Part of the order of addition. At most TILE.
-    STACKED = 4  # Long rows that are read together, for each load and store of their totals.
+    STACKED = 8  # Long rows that are read together, for each load and store of their totals.
     TERMS_PER_THREAD = 65536  # The fewest that are worth one.
 
 # Turns `count` totals, at most TILE, into the outputs from `start` on. It may overwrite them.
@@ -59,10 +60,12 @@ cdef inline void slabs_task(void* context, int64_t first, int64_t last, int work
     """Reduces whole [length, inner] slabs, several at a time."""
     cdef const Level* level = <const Level*>context
     cdef int64_t count, width = level.job.layout.inner, size = level.length * width
-    cdef int64_t most = TILE // max(width, 1 if level.in_place else size)
+    cdef int64_t most = last - first
     cdef Tile[MAX_TOTAL_WORDS] totals
     cdef Tile tile
-    most -= most % LANES if most > LANES else 0
+    if most * max(size, width) > TILE:  # Rows in place take one pass, but each strip of a slab takes its own.
+        most = TILE // max(width, size if not level.in_place else 1 if width == 1 else size // 4)
+        most -= most % LANES if most > LANES else 0
     while first < last:
         count = min(last - first, most)
         reduce_slabs(
@@ -73,19 +76,28 @@ cdef inline void slabs_task(void* context, int64_t first, int64_t last, int work
 
 
 cdef inline void runs_task(void* context, int64_t first, int64_t last, int worker) noexcept nogil:
-    """Reduces the blocks of long rows, where `inner` is 1."""
+    """Reduces the blocks of long rows, where `inner` is 1. The lanes of several blocks are added up together."""
     cdef const Level* level = <const Level*>context
-    cdef int64_t count, length, done = first % level.blocks * BLOCK, start = first // level.blocks * level.length + done
-    cdef Tile tile
+    cdef const Reducer* reducer = &level.reducer
+    cdef Reducer second = of_totals(reducer)
+    cdef int64_t i, size, count, done = first % level.blocks * BLOCK
+    cdef int64_t start = first // level.blocks * level.length + done
+    cdef Tile tile, lanes
+    cdef const char* terms
+    cdef char* own
     while first < last:
-        length = min(level.length - done, <int64_t>BLOCK)
-        count = max(min(last - first, (level.length - done) // BLOCK), 1) if level.in_place else 1
-        reduce_slabs(
-            &level.reducer, read_terms(level, start, count * length, &tile), count, length, 1,
-            level.partials + first * level.reducer.total_size,
-        )
-        first, start, done = first + count, start + count * length, done + count * length
-        done = 0 if done == level.length else done
+        count = min(last - first, <int64_t>LANES)
+        for i in range(count):
+            size, own = min(level.length - done, <int64_t>BLOCK), <char*>&lanes + i * LANES * reducer.total_size
+            terms = read_terms(level, start, size, &tile)
+            if size > reducer.sequential:
+                accumulate_lanes(reducer, terms, 1, size, LANES, True, own)
+            else:  # These few all go to the first lane.
+                accumulate_rows(reducer, terms, 0, 0, LANES, True, own)
+                accumulate_rows(reducer, terms, size, 1, 1, True, own)
+            start, done = start + size, 0 if done + size == level.length else done + size
+        combine_lanes(&second, <char*>&lanes, count, 1, level.partials + first * reducer.total_size)
+        first += count
 
 
 cdef inline void reduce_narrow(const Level* level, int64_t start, int64_t rows, char* totals) noexcept nogil:
@@ -155,7 +167,7 @@ cdef inline bint reduce_level(Level* level) noexcept nogil:
     cdef int64_t units, rows = max(min(level.length, <int64_t>BLOCK), 1)
     level.blocks, level.strip, level.strips, level.partials = max(ceil_divide(level.length, BLOCK), 1), inner, 1, NULL
     if level.blocks == 1 and rows * inner <= TILE:
-        parallel_for(call, slabs_task, level, outer, TERMS_PER_THREAD // (rows * inner) & -LANES)
+        parallel_for(call, slabs_task, level, outer, grain_for(outer, rows * inner, TERMS_PER_THREAD))
         return True
     units = outer * level.blocks
     if level.blocks > 1:

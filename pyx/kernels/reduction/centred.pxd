@@ -8,11 +8,10 @@ from libc.stdint cimport int64_t
 from abi.kernel cimport FLOAT64, TILE, Call, Dtype, Tensor, itemsize_of, parallel_for, scratch
 from kernels.reduction.blocks cimport BLOCK, Reduce, Reduction, reduce_all
 from kernels.reduction.layout cimport Derived, derive
-from numerics.axes cimport Layout
-from numerics.centres cimport SUBTRACT, apply_to_slabs, find_peaks
+from numerics.axes cimport Layout, grain_for
+from kernels.reduction.centres cimport SQUARED_DIFFERENCE, SUBTRACT, Operation, apply_to_slabs, exp_shifted, find_peaks
 from numerics.ordering cimport ASCENDING
 from numerics.reducers cimport LANES, NARROW, SEQUENTIAL, Reducer, float_sum, key_maximum, reduce_slabs
-from numerics.weights cimport weigh
 from numerics.widening cimport Tile, read_as, read_many
 
 cdef enum:
@@ -35,21 +34,17 @@ cdef struct Centred:
     Tensor centres  # In the dtype that the distances are worked in.
 
 
-cdef inline void apply_distance(Distance distance, floating* values, int64_t count) noexcept nogil:
-    cdef int64_t i
-    if distance == EXPONENTIAL:
-        weigh(values, <floating>0, count, values)
-    elif floating is double:
-        for i in range(count):
-            values[i] *= values[i]
+cdef inline Operation first_step(const Centred* work) noexcept nogil:
+    return SUBTRACT if work.distance == EXPONENTIAL else SQUARED_DIFFERENCE
 
 
 cdef inline void centre_slabs(const Centred* work, int64_t first, int64_t last, floating* buffer) noexcept nogil:
     cdef const Reduction* job = work.job
     cdef int64_t i, count, length = job.layout.length, width = job.layout.inner, size = length * width
-    cdef int64_t most = max(min(8192 // <int64_t>sizeof(floating) // size, TILE // width), 1)
+    cdef int64_t most = max(min(<int64_t>(sizeof(Tile) // sizeof(floating)) // size, TILE // width), 1)
     cdef Reducer maximum = key_maximum(job.source, ASCENDING), total = float_sum(sizeof(floating))
-    cdef Tile[SMALL_TILES] distances
+    cdef Tile[SMALL_TILES] room
+    cdef floating* distances = <floating*>room
     cdef Tile centres, totals
     cdef const floating* terms
     most -= most % LANES if most > LANES else 0
@@ -62,8 +57,9 @@ cdef inline void centre_slabs(const Centred* work, int64_t first, int64_t last, 
             reduce_slabs(&total, terms, count, length, width, &centres)
             for i in range(count * width):
                 (<double*>&centres)[i] /= length
-        apply_to_slabs(SUBTRACT, terms, count, length, width, <const floating*>&centres, <floating*>distances)
-        apply_distance(work.distance, <floating*>distances, count * size)
+        apply_to_slabs(first_step(work), terms, count, length, width, <const floating*>&centres, distances)
+        if work.distance == EXPONENTIAL:
+            exp_shifted(distances, <floating>0, count * size, distances)
         reduce_slabs(&total, distances, count, length, width, &totals)
         work.conclude(job, first * width, count * width, &centres, <double*>&totals)
         first += count
@@ -85,16 +81,17 @@ cdef inline void find_distances(const Derived* derived, int64_t start, int64_t c
     cdef Tile tile
     cdef const floating* terms = read_as(derived.source, start, count, <floating*>&tile)
     if work.distance == EXPONENTIAL and inner == 1 and count <= length - row:
-        weigh(terms, centres[0], count, out)
+        exp_shifted(terms, centres[0], count, out)
         return
     while done < count:  # Each step takes part of a row, or whole rows of one slab.
         width = min(count - done, inner - column)
         rows = min((count - done) // inner, length - row) if width == inner else 1
-        apply_to_slabs(SUBTRACT, terms + done, 1, rows, width, centres + column, out + done)
+        apply_to_slabs(first_step(work), terms + done, 1, rows, width, centres + column, out + done)
         done, row, column = done + rows * width, row + rows, 0
         if row == length:
             row, centres = 0, centres + inner
-    apply_distance(work.distance, out, count)
+    if work.distance == EXPONENTIAL:
+        exp_shifted(out, <floating>0, count, out)
 
 
 cdef inline const char* fill_distances(Call* producer, int64_t start, int64_t count, char* out) noexcept nogil:
@@ -116,7 +113,7 @@ cdef inline void reduce_centred(
 ) noexcept nogil:
     """Works in `dtype`, which is float32 or float64."""
     cdef Layout layout = job.layout
-    cdef int64_t size = layout.length * layout.inner
+    cdef int64_t size = layout.length * layout.inner, grain = grain_for(layout.outer, size, CENTRED_PER_THREAD)
     cdef Reduction first_pass
     cdef Derived derived
     cdef Centred work
@@ -124,7 +121,7 @@ cdef inline void reduce_centred(
     work.centres.dtype, work.centres.itemsize = dtype, itemsize_of(dtype)
     if 0 < size <= SMALL_TILES * TILE and layout.length <= BLOCK:
         if layout.inner <= (TILE if layout.length <= SEQUENTIAL else NARROW):
-            parallel_for(job.call, centre_slabs_task, &work, layout.outer, (CENTRED_PER_THREAD // size | LANES - 1) + 1)
+            parallel_for(job.call, centre_slabs_task, &work, layout.outer, grain)
             return
     work.centres.data = <char*>scratch(job.call, job.target.size, work.centres.itemsize)
     if work.centres.data == NULL:

@@ -2,10 +2,9 @@
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from abi.kernel cimport FLOAT32, FLOAT64, VECTOR_BYTES, Dtype
+from abi.kernel cimport VECTOR_BYTES
 from numerics.exponential cimport power_of_two64
-from numerics.ordering cimport Keying
-from numerics.reducers cimport SEQUENTIAL, Reducer, Slabs
+from numerics.reducers cimport Reducer, Slabs, new_reducer
 from numerics.vectors cimport (
     Vector, even_lanes, load_half_vector, load_vector, odd_lanes, store_vector, vector_add, vector_and, vector_maximum,
     vector_multiply, vector_repeat, vector_shift_right, vector_subtract, widen_floats, zip_high, zip_low
@@ -42,21 +41,25 @@ cdef inline Products times(Products products, Vector factors) noexcept nogil:
 
 
 cdef inline Products load_products(const Product* source, int64_t count) noexcept nogil:
+    cdef Products products
     cdef Vector low = load_vector(source, 16 * count), high = low
     if 16 * count > VECTOR_BYTES:
-        high = load_vector(<const Vector*>source + 1, 16 * count - VECTOR_BYTES)
-    return Products(even_lanes(low, high, <int64_t>0), odd_lanes(low, high, <int64_t>0))
+        high = load_vector(<const char*>source + VECTOR_BYTES, 16 * count - VECTOR_BYTES)
+    products.mantissas, products.exponents = even_lanes(low, high, <int64_t>0), odd_lanes(low, high, <int64_t>0)
+    return products
 
 
 cdef inline void multiply_strip(const factor_t* factors, Slabs slabs, int64_t count, Product* totals) noexcept nogil:
-    cdef Vector ones = vector_repeat(<double>1)
-    cdef Products loaded, held = Products(ones, vector_repeat(<int64_t>0))
+    cdef Products loaded, held
+    cdef Vector high
     cdef int64_t row
+    held.mantissas, held.exponents = vector_repeat(<double>1), vector_repeat(<int64_t>0)
     if not slabs.restart:
         held = load_products(totals, count)
     for row in range(slabs.rows):
         if row % UNNORMALISED == 0:
-            held = times(Products(ones, held.exponents), held.mantissas)
+            loaded.mantissas, held.mantissas = held.mantissas, vector_repeat(<double>1)
+            held = times(held, loaded.mantissas)
         if factor_t is float:
             held = times(held, widen_floats(load_half_vector(factors + row * slabs.row_step, 4 * count)))
         elif factor_t is double:
@@ -67,7 +70,8 @@ cdef inline void multiply_strip(const factor_t* factors, Slabs slabs, int64_t co
             held = times(held, loaded.mantissas)
     store_vector(totals, 16 * count, zip_low(held.mantissas, held.exponents))
     if 16 * count > VECTOR_BYTES:
-        store_vector(<Vector*>totals + 1, 16 * count - VECTOR_BYTES, zip_high(held.mantissas, held.exponents))
+        high = zip_high(held.mantissas, held.exponents)
+        store_vector(<char*>totals + VECTOR_BYTES, 16 * count - VECTOR_BYTES, high)
 
 
 cdef inline void multiply_slabs(const factor_t* factors, Slabs slabs, Product* totals) noexcept nogil:
@@ -90,8 +94,7 @@ cdef inline void multiply(const Reducer* reducer, const void* terms, const Slabs
 
 
 cdef inline Reducer float_product(int term_size) noexcept nogil:
-    cdef Dtype dtype = FLOAT64 if term_size == 8 else FLOAT32
-    return Reducer(multiply, dtype, term_size, sizeof(Product), True, SEQUENTIAL, 0, Keying(0, 0, 0))
+    return new_reducer(multiply, True, term_size, sizeof(Product), True, 0)
 
 
 cdef inline double value_of(Product product) noexcept nogil:

@@ -1,22 +1,23 @@
 """The reductions along any axes: what each accumulates, and how it turns the totals into its output."""
 
 from libc.math cimport INFINITY, fabs, sqrt
-from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memchr
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memchr, memcpy, memset
 
-from abi.kernel cimport ALL_AXES, FLOAT32, FLOAT64, INT64, TILE, Call, attr, fail, kernel, parallel_for
+from abi.kernel cimport ALL_AXES, FLOAT32, FLOAT64, TILE, attr, fail, kernel, parallel_for
 from kernels.reduction.blocks cimport TERMS_PER_THREAD, Reduce, Reduction, reduce_all, run_reduction
 from kernels.reduction.centred cimport EXPONENTIAL, SQUARE, reduce_centred
-from kernels.reduction.layout cimport Derived, derive
 from kernels.reduction.products cimport Product, float_product, value_of
 from numerics.axes cimport ceil_divide
-from numerics.exponential cimport log64
-from numerics.ordering cimport ASCENDING, DESCENDING, Keying, Order, key_from, lowest_key, ordinal, write_keys
-from numerics.reducers cimport SEQUENTIAL, Reducer, Slabs, float_sum, integer_sum, key_maximum
+from kernels.reduction.centres cimport decode_keys
+from numerics.exponential cimport log64_normal
+from numerics.ordering cimport ASCENDING, DESCENDING, Order, lowest_key
+from numerics.packing cimport bit_length
+from numerics.reducers cimport Reducer, Slabs, float_sum, integer_sum, key_maximum, new_reducer
 from numerics.widening cimport is_float, is_signed, needs_64_bits, read_as, write_as
 
 cdef enum:
-    LONG_ROW = 128  # From here, Any and All search each row, and stop at the first element that decides it.
+    LONG_ROW = 128  # From here, Any and All work on the bytes of each row, rather than widen them to keys.
 
 
 cdef inline int term_size(const Reduction* job) noexcept nogil:
@@ -63,30 +64,18 @@ cdef void check_wrapping(const Reduction* job, int64_t start, int64_t count, voi
             return
 
 
-cdef const char* fill_watched(Call* producer, int64_t start, int64_t count, char* out) noexcept nogil:
-    """Passes integers on as int64, and sets the job's flag if one is so large that its total may wrap."""
-    cdef const Derived* derived = <const Derived*>producer
-    cdef const Reduction* job = <const Reduction*>derived.context
-    cdef const int64_t* terms = read_as(derived.source, start, count, <int64_t*>out)
-    cdef int64_t i, signs = -<int64_t>is_signed(derived.source.dtype)
-    cdef uint64_t magnitudes = 0
-    for i in range(count):
-        magnitudes |= terms[i] ^ (terms[i] >> 63 & signs)
-    if <double>magnitudes * job.layout.length > INT64_MAX // 4:
-        (<bint*>job.context)[0] = True
-    return <const char*>terms
-
-
 cdef void reduce_sum(Reduction* job) noexcept nogil:
+    cdef Reducer exact = integer_sum(term_size(job))
     cdef bint may_wrap = job.layout.length >> 31 > 0
-    cdef Reduction exact = job[0]
-    cdef Derived watched
+    cdef int64_t bound
     if is_float(job.source.dtype):
         reduce_all(job, float_sum(term_size(job)), finish_sums)
         return
     if job.source.itemsize == 8:
-        exact.source, exact.context = derive(&watched, job.source, fill_watched, &exact), &may_wrap
-    if reduce_all(&exact, integer_sum(term_size(job)), finish_integers) and may_wrap:
+        bound = <int64_t>1 << max(62 - bit_length(job.layout.length), 0)  # No sum of smaller terms can wrap.
+        exact.bias, exact.unsafe_bits = bound if is_signed(job.source.dtype) else 0, -2 * bound
+        exact.may_wrap = &may_wrap
+    if reduce_all(job, exact, finish_integers) and may_wrap:
         reduce_all(job, float_sum(8), check_wrapping)
 
 
@@ -124,34 +113,31 @@ cdef void finish_wrapped(const Reduction* job, int64_t start, int64_t count, voi
 
 
 cdef void reduce_product(Reduction* job) noexcept nogil:
-    cdef Reducer wrapping = Reducer(multiply_integers, INT64, 8, 8, False, SEQUENTIAL, 1, Keying(0, 0, 0))
     if is_float(job.source.dtype):
         reduce_all(job, float_product(term_size(job)), finish_products)
-    elif reduce_all(job, wrapping, finish_wrapped):
+    elif reduce_all(job, new_reducer(multiply_integers, False, 8, 8, False, 1), finish_wrapped):
         reduce_all(job, float_product(8), finish_products)
 
 
 # Max, Min, Any and All
 
 
-cdef inline void write_extremes(const Reduction* job, int64_t start, int64_t count, ordinal* keys) noexcept nogil:
-    cdef Keying keying = job.reducer.keying
-    cdef Order order = (<const Order*>job.context)[0]
-    cdef int64_t i
-    for i in range(count):
-        keys[i] = key_from(keys[i], keying, order)
-    write_keys(job.target, start, count, order, keys)
-
-
 cdef void finish_extremes(const Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
     if job.reducer.total_size == 8:
-        write_extremes(job, start, count, <int64_t*>totals)
+        decode_keys(<int64_t*>totals, count, job.reducer.keying)
     else:
-        write_extremes(job, start, count, <int32_t*>totals)
+        decode_keys(<int32_t*>totals, count, job.reducer.keying)
+    if job.target.itemsize == job.reducer.total_size:
+        memcpy(job.target.data + start * job.target.itemsize, totals, count * job.target.itemsize)
+    elif job.reducer.total_size == 8:
+        write_as(job.target, start, count, <const int64_t*>totals)
+    elif is_float(job.target.dtype):
+        write_as(job.target, start, count, <const float*>totals)
+    else:
+        write_as(job.target, start, count, <const int32_t*>totals)
 
 
 cdef void reduce_extreme(Reduction* job, Order order) noexcept nogil:
-    job.context = &order
     reduce_all(job, key_maximum(job.source, order), finish_extremes)
 
 
@@ -187,12 +173,37 @@ cdef void all_task(void* context, int64_t first, int64_t last, int worker) noexc
         job.target.data[row] = memchr(job.source.data + row * length, 0, length) == NULL
 
 
+cdef void combine_flags(const Reducer* reducer, const void* terms, const Slabs* slabs, void* out) noexcept nogil:
+    """Any, or All if the identity is true."""
+    cdef int64_t slab, row, i, width = slabs.width
+    cdef uint8_t every = reducer.identity
+    cdef const uint8_t* flags
+    cdef uint8_t* totals
+    for slab in range(slabs.count):
+        totals = <uint8_t*>out + slab * slabs.total_step
+        if slabs.restart:
+            memset(totals, every, width)
+        for row in range(slabs.rows):
+            flags = <const uint8_t*>terms + slab * slabs.step + row * slabs.row_step
+            for i in range(width):
+                totals[i] = min(totals[i], flags[i]) if every else max(totals[i], flags[i])
+
+
+cdef void finish_flags(const Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
+    cdef uint8_t* out = <uint8_t*>job.target.data + start
+    cdef int64_t i
+    for i in range(count):
+        out[i] = (<const uint8_t*>totals)[i] != 0
+
+
 cdef void reduce_flags(Reduction* job, bint every) noexcept nogil:
     cdef int64_t length = job.layout.length
     if job.source.data != NULL and job.layout.inner == 1 and length >= LONG_ROW:
         parallel_for(
             job.call, all_task if every else any_task, job, job.layout.outer, ceil_divide(4 * TERMS_PER_THREAD, length)
         )
+    elif job.source.data != NULL and job.layout.inner >= LONG_ROW:
+        reduce_all(job, new_reducer(combine_flags, False, 1, 1, False, every), finish_flags)
     else:
         reduce_extreme(job, DESCENDING if every else ASCENDING)
 
@@ -217,7 +228,7 @@ cdef void conclude_logs(
     for i in range(0 if job.target.dtype == FLOAT64 else count):
         tile[i] = (<const float*>centres)[i]
     for i in range(count):
-        totals[i] = peaks[i] + (log64(totals[i]) if fabs(peaks[i]) < INFINITY else 0)
+        totals[i] = peaks[i] + (log64_normal(totals[i]) if fabs(peaks[i]) < INFINITY else 0)
     finish_sums(job, start, count, totals)
 
 

@@ -8,13 +8,12 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
 from abi.kernel cimport FLOAT64, TILE, Call, Tensor, kernel, parallel_for, scratch
-from numerics.axes cimport Layout, around, ceil_divide, too_few_rows
-from numerics.centres cimport MULTIPLY, SUBTRACT, apply_to_rows, find_peaks
-from numerics.exponential cimport exp64, log64
+from numerics.axes cimport Layout, around, ceil_divide, grain_for, too_few_rows
+from kernels.reduction.centres cimport MULTIPLY, SUBTRACT, apply_to_rows, exp_shifted, find_peaks
+from numerics.exponential cimport exp64, log64, log64_normal
 from numerics.halves cimport is_half
 from numerics.ordering cimport ASCENDING, row_maximum
 from numerics.reducers cimport LANES, Reducer, float_sum, key_maximum, reduce_slabs
-from numerics.weights cimport weigh
 from numerics.widening cimport Tile, read_as, read_many, write_as
 
 cdef enum:
@@ -62,14 +61,18 @@ cdef void normalise_short_rows(const Normalising* job, int64_t row, int64_t last
     while row < last:
         rows = min(last - row, most)
         logits = read_many(job.source, row * length, rows * length, weights)
-        find_peaks(&maximum, logits, rows, length, 1, operands)
+        if rows >= LANES:
+            find_peaks(&maximum, logits, rows, length, 1, operands)
+        else:
+            for i in range(rows):
+                operands[i] = row_maximum(logits + i * length, length)
         apply_to_rows(SUBTRACT, logits, rows, length, operands, shifted)
-        weigh(shifted, <floating>0, rows * length, weights)
+        exp_shifted(shifted, <floating>0, rows * length, weights)
         reduce_slabs(&total, weights, rows, length, 1, totals)
         results = results_at(job, row * length, weights if job.logarithms else shifted)
         if job.logarithms:
             for i in range(rows):
-                operands[i] = <floating>log64(totals[i])
+                operands[i] = <floating>(log64_normal(totals[i]) + 0 * totals[i])  # It is at least 1, or NaN.
             apply_to_rows(SUBTRACT, shifted, rows, length, operands, results)
         else:
             for i in range(rows):
@@ -81,14 +84,14 @@ cdef void normalise_short_rows(const Normalising* job, int64_t row, int64_t last
 
 
 cdef inline void exponentiate(const floating* logits, int64_t count, double peak, floating* results) noexcept nogil:
-    weigh(logits, <floating>(0 if peak == -INFINITY else peak), count, results)  # A block may be wholly masked.
+    exp_shifted(logits, <floating>(0 if peak == -INFINITY else peak), count, results)  # It may be wholly masked.
 
 
 cdef void total_blocks(Row* row, int64_t first, int64_t last, floating* tile) noexcept nogil:
     cdef const Normalising* job = row.job
+    cdef Reducer total = float_sum(sizeof(floating))
     cdef const floating* logits
     cdef floating* results
-    cdef Reducer total = float_sum(sizeof(floating))
     cdef int64_t block, start, count
     for block in range(first, last):
         start, count = row.start + block * BLOCK, min(job.length - block * BLOCK, <int64_t>BLOCK)
@@ -96,7 +99,7 @@ cdef void total_blocks(Row* row, int64_t first, int64_t last, floating* tile) no
         results = tile if job.logarithms else results_at(job, start, tile)
         row.peaks[block] = row_maximum(logits, count)
         exponentiate(logits, count, row.peaks[block], results)
-        reduce_slabs(&total, results, 1, count, 1, &row.totals[block])
+        reduce_slabs(&total, results, 1, count, 1, row.totals + block)
 
 
 cdef void scale_blocks(Row* row, int64_t first, int64_t last, floating* tile) noexcept nogil:
@@ -171,18 +174,16 @@ cdef void normalise(Call* call, bint logarithms) noexcept nogil:
     cdef const Tensor* source = call.inputs[0]
     cdef Layout layout = around(source, NULL, source.rank - 1)
     cdef int64_t row, blocks = ceil_divide(layout.length, BLOCK)
-    cdef int64_t grain = ceil_divide(GRAIN, max(layout.length, 1))
+    cdef int64_t grain = grain_for(layout.outer, layout.length, GRAIN)
     cdef double[2] one_block
     cdef Normalising job = Normalising(call, source, call.outputs[0], logarithms, layout.length, blocks, NULL)
     if source.size == 0:
         return
     job.work = &one_block[0]
-    if source.size > BLOCK:
+    if source.size > BLOCK and layout.length > SHORT_ROW:
         job.work = <double*>scratch(call, 2 * blocks * call.workers, sizeof(double))
         if job.work == NULL:
             return
-    if layout.length <= SHORT_ROW:
-        grain = ceil_divide(grain, LANES) * LANES
     if too_few_rows(call, layout.outer) and layout.length > 2 * GRAIN:
         for row in range(layout.outer):
             normalise_long_row(&job, row, 0, GRAIN // BLOCK)
