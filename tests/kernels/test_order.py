@@ -91,3 +91,30 @@ def test_upper_bound_in_a_row_out_of_order_does_not_depend_on_the_other_queries(
     entries, values = rng.random(500), rng.random(200)
     search = ops.UpperBound()
     assert search(entries, values).tolist() == [search(entries, value[None])[0] for value in values]
+
+
+@pytest.mark.parametrize("length", [5, 3000])
+def test_searches_rank_nan_highest_as_sort_does(length):
+    rng = np.random.default_rng(0)
+    values = np.array([-np.inf, -1, -0.0, 0.0, 5e-324, 1, np.inf, np.nan])
+    for choices in values, values[:-1]:
+        entries, queries = ops.Sort()(rng.choice(choices, length)), np.tile(values, 9)
+        assert_array_equal(ops.LowerBound()(entries, queries), entries.searchsorted(queries, "left"))
+        assert_array_equal(ops.UpperBound()(entries, queries), entries.searchsorted(queries, "right"))
+
+
+def test_the_lowest_unsigned_values_need_no_negation():
+    x = np.array([7, 0, 200, 3], np.uint8)
+    assert ops.ArgSort()(x)[:2].tolist() == [1, 3]
+    assert ops.ArgMin()(x, 0) == 1
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64, np.float64])
+@pytest.mark.parametrize(("shape", "axis"), [((100_000,), 0), ((30, 50), 1), ((300, 20), 0)])
+def test_arg_sort_tells_apart_keys_that_differ_only_in_their_last_bits(dtype, shape, axis):
+    rng = np.random.default_rng(0)
+    bits = rng.choice(np.array([5, 2**62, 2**63 + 2**61], np.uint64), shape) + rng.integers(9, size=shape, dtype="u8")
+    x = bits.view(dtype)
+    assert_array_equal(ops.ArgSort()(x, axis), x.argsort(axis, kind="stable"))
+    reversed_x = -x if dtype == np.float64 else ~x
+    assert_array_equal(ops.ArgSort(direction="DESCENDING")(x, axis), reversed_x.argsort(axis, kind="stable"))

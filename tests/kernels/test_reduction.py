@@ -9,6 +9,7 @@ import graphop
 from graphop import InputError, ops
 
 INTEGERS = [np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32, np.uint64]
+ALONG_AN_AXIS = ["Sum", "Prod", "Max", "LogSumExp", "Var", "Median", "ArgMax", "Cumsum", "Sort"]
 
 
 def error_of(op, *inputs):
@@ -141,7 +142,7 @@ def test_reducing_nothing_gives_the_identity():
     assert (ops.Max()(integers), ops.Min()(integers)) == (0, 255)
 
 
-@pytest.mark.parametrize("op", ["Sum", "Mean", "Max", "Min", "LogSumExp", "ArgMax", "Cumsum", "Sort"])
+@pytest.mark.parametrize("op", [*ALONG_AN_AXIS, "Mean", "Min", "ArgMin", "ArgSort", "Cumprod"])
 @pytest.mark.parametrize("axis", [2, -3, -(2**63), 2**32])
 def test_an_axis_out_of_range_is_an_error(op, axis):
     assert error_of(getattr(ops, op)(), np.ones((2, 2)), np.int64(axis)).code == "bad_axis"
@@ -182,7 +183,7 @@ def test_running_sums_of_weights_never_decrease():
 @pytest.mark.parametrize(
     "call",
     [
-        *[f"{op}(IN, {axis})" for op in ["Sum", "Max", "LogSumExp", "ArgMax", "Cumsum", "Sort"] for axis in (0, 1)],
+        *[f"{op}(IN, {axis})" for op in ALONG_AN_AXIS for axis in (0, 1)],
         "Softmax(IN)",
         "LogSoftmax(IN)",
         "TopKV2(IN, 5).values",
