@@ -202,12 +202,16 @@ cdef inline bint plan_broadcast(Call* call, Broadcast* layout, Tensor* source, c
     return True
 
 
+cdef inline const char* read_cycle(const Broadcast* layout, int itemsize, int64_t start) noexcept nogil:
+    return layout.cycle + (start - quotient(start, layout.period) * layout.period) * itemsize
+
+
 cdef inline const char* read_broadcast(
     Broadcast* layout, const Tensor* source, const Tensor* target, int64_t start, int64_t count, char* tile
 ) noexcept nogil:
     """Points to `count` elements, at most TILE. `tile` must hold them and CHUNK_BYTES more."""
     if layout.cycle != NULL:
-        return layout.cycle + (start - quotient(start, layout.period) * layout.period) * source.itemsize
+        return read_cycle(layout, source.itemsize, start)
     if source.size > 1 and not layout.repeats and count <= layout.width >= start % layout.width + count:
         return source.data + source_position(source, target, start) * source.itemsize
     expand(layout, source, target, start, count, tile)

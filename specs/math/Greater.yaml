@@ -14,6 +14,8 @@ outputs:
     type: bool[*broadcast(shape(x), shape(y))]
     doc: Where the comparison holds.
 traits: {elementwise: true}
+body:
+  y: y < x
 examples:
   - given: {x: [1, 2, 3], y: 2}
     expect: {y: [false, false, true]}

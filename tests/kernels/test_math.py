@@ -281,14 +281,31 @@ def test_every_way_to_broadcast(dtype, shape):
 
 
 @pytest.mark.parametrize("dtype", WIDE_FLOATS)
-@pytest.mark.parametrize("width", [31, 32, 64, 100, 1500])
+@pytest.mark.parametrize("width", [2, 4, 8, 16, 31, 32, 48, 64, 100, 1500])
 def test_a_column_meets_rows_of_any_width(dtype, width):
-    rows = np.random.default_rng(0).uniform(1, 2, (70, width)).astype(dtype)
-    column = rows[:, 3:4].copy()
-    for op in ["Sub", "RealDiv", "Maximum", "Less", "Pow"]:
+    rows = np.random.default_rng(0).uniform(1, 2, (1101, width) if width < 64 else (70, width)).astype(dtype)
+    column = rows[:, 1:2].copy()
+    for op in ["AddV2", "Sub", "Mul", "RealDiv", "Maximum", "Less", "Pow"]:
         for other in [rows, rows[0]]:
             check(op, other, column)
             check(op, column, other)
+
+
+@pytest.mark.parametrize("dtype", WIDE_FLOATS)
+@pytest.mark.parametrize(("centres", "width"), [(16, 8), (10, 8), (5, 8), (12, 2), (3, 4), (3, 16), (16, 3)])
+def test_points_meet_centres_alone_and_in_a_region(dtype, centres, width, libraries):
+    x, y = (
+        np.random.default_rng(0).standard_normal(shape).astype(dtype) for shape in [(1001, 1, width), (centres, width)]
+    )
+    text = f"""
+        graph: offsets
+        inputs: {{x: "{x.dtype}[n, 1, width]", y: "{x.dtype}[k, width]"}}
+        nodes: {{doubled: x + x, z: (doubled - y) * doubled}}
+        outputs: [z]
+    """
+    for library in libraries:
+        same_bits(library.ops.Sub()(y, x), y - x)
+        same_bits(graphop.loads(text, library=library)(x=x, y=y)["z"], (2 * x - y) * (2 * x))
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])

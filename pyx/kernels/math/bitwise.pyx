@@ -3,9 +3,7 @@
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from abi.kernel cimport (
-    INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64, Call, Loop, Tensor, materialize, producer, read
-)
+from abi.kernel cimport INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64, Call, Loop, producer
 from kernels.math.elementwise cimport (
     LIGHT_GRAIN, NoScalar, Operation, ScalarY,
     broadcasting, form, integer, mask_of, new_operation, signed_integer, unary, x_at, y_at,
@@ -76,17 +74,9 @@ cdef inline bint shift_right(
     return flags < 0
 
 
-cdef void prepare_bitcast(Call* call) noexcept nogil:
-    if call.inputs[0].itemsize != call.outputs[0].itemsize and not call.inputs[0].is_tile:
-        materialize(call, call.inputs[0])
-
-
-cdef const char* fill_bitcast(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
-    cdef const Tensor* source = call.inputs[0]
+cdef const char* copy_bytes(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef int size = call.outputs[0].itemsize
-    if source.itemsize == size:
-        return read(source, start, count, out)
-    return <char*>memcpy(out, source.data + start * size, count * size)  # Wider items need more alignment.
+    return <char*>memcpy(out, call.inputs[0].data + start * size, count * size)
 
 
 cdef Operation* conjunctions = new_operation(LIGHT_GRAIN, NULL)
@@ -133,5 +123,5 @@ KERNELS = {
     "Invert": unary(inversions),
     "LeftShift": broadcasting(left_shifts),
     "RightShift": broadcasting(right_shifts),
-    "Bitcast": producer(prepare_bitcast, fill_bitcast, ("input",)),
+    "Bitcast": producer(NULL, copy_bytes, ("input",)),
 }

@@ -6,7 +6,7 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, u
 
 from abi.kernel cimport (
     ALL_AXES, BOOL, DTYPE_COUNT, FLOAT16, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64,
-    Call, Dtype, Loop, Tensor, fail, itemsize_of, producer, read,
+    Call, Dtype, Loop, Tensor, fail, itemsize_of, producer,
 )
 from abi.stack cimport stack_tile
 from kernels.math.elementwise cimport number
@@ -65,7 +65,7 @@ cdef bint from_bools(number* out, const char* x, void* _y, void* _z, int64_t cou
     """As in NumPy, any byte but 0 is true."""
     cdef int64_t i
     for i in range(count):
-        out[i] = <number>1 if x[i] else <number>0
+        out[i] = x[i] != 0
     return False
 
 
@@ -94,11 +94,10 @@ cdef Loop find_loop(const Call* call, int scalars) noexcept nogil:
 cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef const Tensor* source = call.inputs[0]
     cdef Dtype given = source.dtype, dtype = call.outputs[0].dtype
+    cdef const char* x = source.data + start * source.itemsize
     if given == dtype:
-        return read(source, start, count, out)
+        return x
 
-    # Fills nest as deep as a fused chain is long, so the stack is taken only as it is needed.
-    cdef const char* x = read(source, start, count, stack_tile(count * source.itemsize))
     cdef char* floats = out
     if is_half(given) or is_half(dtype) and given != FLOAT32:
         if dtype != FLOAT32:

@@ -5,8 +5,8 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, u
 from libc.stdlib cimport calloc
 
 from abi.kernel cimport (
-    ALL_AXES, DTYPE_COUNT, FLOAT32, FLOAT64, TILE, Call, Dtype, Loop, Run, Tensor,
-    fail, materialize, parallel_for, producer, read, state,
+    ALL_AXES, DTYPE_COUNT, FLOAT32, FLOAT64, TILE, Call, Dtype, Fill, Loop, Tensor,
+    fail, parallel_for, producer, state,
 )
 from abi.stack cimport stack_tile
 from numerics.broadcast cimport CHUNK_BYTES, Broadcast, plan_broadcast, read_broadcast, source_position
@@ -132,12 +132,12 @@ cdef inline object function(Loop for_float32, Loop for_float64):
 
 cdef inline object broadcasting(const Operation* operation):
     """The kernel of an op with two or three inputs."""
-    return broadcasting_after(prepare, operation)
+    return broadcasting_with(fill, operation)
 
 
-cdef inline object broadcasting_after(Run preparation, const Operation* operation):
-    """`preparation` must call `prepare`."""
-    return producer(preparation, fill, ("*",), run, find_loop, operation)
+cdef inline object broadcasting_with(Fill own_fill, const Operation* operation):
+    """For an op that has a shortcut, and calls `fill` where that does not apply."""
+    return producer(prepare, own_fill, ("*",), run, find_loop, operation)
 
 
 # Running them
@@ -173,10 +173,7 @@ cdef inline void prepare(Call* call) noexcept nogil:
     choose_loop(call)
     for port in range(call.input_count):
         source = call.inputs[port]
-        if plan.scalars >> port & 1:
-            if not source.is_tile and not materialize(call, source):
-                return
-        elif source.size != call.outputs[0].size:
+        if source.size != call.outputs[0].size and not plan.scalars >> port & 1:
             if not plan_broadcast(call, &plan.layouts[port], source, call.outputs[0]):
                 return
             if plan.column < 0 and is_column(call, port) and find_loop(call, 1 << port) != NULL:
@@ -194,26 +191,17 @@ cdef inline bint is_column(const Call* call, int port) noexcept nogil:
     )
 
 
-cdef inline bint may_read_into_output(const Call* call, const Tensor* source) noexcept nogil:
-    """Not integers, which `blame` may need again."""
-    return source.itemsize == call.outputs[0].itemsize and source.dtype in (FLOAT32, FLOAT64)
-
-
 cdef inline const char* fill_unary(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
-    cdef const Tensor* source = call.inputs[0]
     cdef const char* args[MAX_INPUTS]
-    cdef char* tile = out if may_read_into_output(call, source) else stack_tile(count * source.itemsize)
-    args[0], args[1], args[2] = read(source, start, count, tile), NULL, NULL
+    args[0], args[1], args[2] = call.inputs[0].data + start * call.inputs[0].itemsize, NULL, NULL
     compute(call, args, start, count, out)
     return out
 
 
 cdef inline const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef Plan* plan = plan_of(call)
-    cdef const Tensor* output = call.outputs[0]
     cdef const Tensor* source
     cdef const char* args[MAX_INPUTS]
-    cdef bint out_is_free = True
     cdef char* tile
     cdef int port
     args[2] = NULL
@@ -221,16 +209,11 @@ cdef inline const char* fill(Call* call, int64_t start, int64_t count, char* out
         source = call.inputs[port]
         if plan.scalars >> port & 1 or port == plan.column:
             args[port] = source.data
-        elif source.size == output.size and (source.data != NULL or out_is_free and may_read_into_output(call, source)):
-            args[port] = read(source, start, count, out)
-            out_is_free &= args[port] != out
+        elif source.size == call.outputs[0].size:
+            args[port] = source.data + start * source.itemsize
         else:
-            # Fills nest as deep as a fused chain is long, so each takes only the stack that it needs.
             tile = stack_tile(count * source.itemsize + CHUNK_BYTES)
-            if source.size == output.size:
-                args[port] = read(source, start, count, tile)
-            else:
-                args[port] = read_broadcast(&plan.layouts[port], source, output, start, count, tile)
+            args[port] = read_broadcast(&plan.layouts[port], source, call.outputs[0], start, count, tile)
     if plan.column >= 0:
         compute_rows(call, args, start, count, out)
     else:
@@ -296,32 +279,24 @@ cdef inline void blame(Call* call, const char** args, int64_t start, int64_t cou
             return
 
 
-cdef inline bint fills_at_once(const Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
-    """Runs the Loop once over the range, if no input needs a tile. False if one does, or after a fault."""
+cdef inline bint needs_tiles(const Call* call) noexcept nogil:
     cdef const Plan* plan = plan_of(call)
-    cdef const Tensor* source
-    cdef const char* args[MAX_INPUTS]
+    cdef bint expands = False
     cdef int port
-    args[1] = args[2] = NULL
     for port in range(call.input_count):
-        source = call.inputs[port]
-        if plan.scalars >> port & 1:
-            args[port] = source.data
-        elif plan.widens or source.data == NULL or source.size != call.outputs[0].size:
-            return False
-        else:
-            args[port] = source.data + start * source.itemsize
-    return not plan.loop(out, args[0], args[1], args[2], count)
+        if call.inputs[port].size != call.outputs[0].size:
+            expands |= not plan.scalars >> port & 1 and port != plan.column
+    return expands or plan.widens
 
 
 cdef inline void fill_range(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     cdef Call* call = <Call*>context
     cdef const Tensor* output = call.outputs[0]
-    if fills_at_once(call, start, stop - start, output.data + start * output.itemsize):
-        return
+    # The longer step still keeps `blame` from trying many good elements.
+    cdef int64_t step = TILE if needs_tiles(call) else LIGHT_GRAIN
     while start < stop:
-        call.fill(call, start, min(<int64_t>TILE, stop - start), output.data + start * output.itemsize)
-        start += TILE
+        call.fill(call, start, min(step, stop - start), output.data + start * output.itemsize)
+        start += step
 
 
 cdef inline void run(Call* call) noexcept nogil:

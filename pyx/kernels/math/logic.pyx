@@ -28,20 +28,6 @@ cdef inline bint is_at_most(char* out, const number* x, const number* y, const f
     return False
 
 
-cdef inline bint is_greater(char* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = x[x_at(i, f)] > y[y_at(i, f)]
-    return False
-
-
-cdef inline bint is_at_least(char* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = x[x_at(i, f)] >= y[y_at(i, f)]
-    return False
-
-
 cdef inline bint is_equal(char* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
     cdef int64_t i
     for i in range(count):
@@ -103,28 +89,33 @@ cdef bint negate(char* out, const char* x, const char* _y, const char* _z, int64
     return False
 
 
+cdef inline void blend(
+    item_t* out, const char* mask, const item_t* t, int t_step, const item_t* e, int e_step, int64_t count
+) noexcept nogil:
+    cdef item_t when_true, when_false
+    cdef int64_t i, in_vectors = count if item_t is Item16 else count & -32
+    for i in range(in_vectors):
+        when_true, when_false = t[i * t_step], e[i * e_step]
+        out[i] = when_true if mask[i] else when_false
+    if item_t is not Item16:
+        for i in range(in_vectors, count):  # Outside a vector a conditional would branch, and masks are often random.
+            when_true, when_false = t[i * t_step], e[i * e_step]
+            out[i] = when_false ^ (when_true ^ when_false) & -<item_t>(mask[i] != 0)
+
+
 cdef inline bint choose(item_t* out, const form* mask, const item_t* t, const item_t* e, int64_t count) noexcept nogil:
     """The form is that of `t` and `e`."""
-    cdef item_t when_true, when_false
-    cdef int64_t i
-    for i in range(count):
-        when_true, when_false = t[x_at(i, mask)], e[y_at(i, mask)]
-        out[i] = when_true if (<const char*>mask)[i] else when_false
+    blend(out, <const char*>mask, t, x_at(1, mask), e, y_at(1, mask), count)
     return False
 
 
-cdef bint choose_scalar(item_t* out, const char* mask, const item_t* t, const item_t* e, int64_t count) noexcept nogil:
-    cdef item_t when_true = t[0], when_false = e[0]
-    cdef int64_t i
-    for i in range(count):
-        out[i] = when_true if mask[i] else when_false
+cdef inline bint choose_scalar(item_t* out, char* mask, const item_t* t, const item_t* e, int64_t count) noexcept nogil:
+    blend(out, mask, t, 0, e, 0, count)
     return False
 
 
 cdef Operation* less = new_operation(LIGHT_GRAIN, NULL)
 cdef Operation* at_most = new_operation(LIGHT_GRAIN, NULL)
-cdef Operation* greater = new_operation(LIGHT_GRAIN, NULL)
-cdef Operation* at_least = new_operation(LIGHT_GRAIN, NULL)
 cdef Operation* equal = new_operation(LIGHT_GRAIN, NULL)
 cdef Operation* unequal = new_operation(LIGHT_GRAIN, NULL)
 cdef Operation* selection = new_operation(LIGHT_GRAIN, NULL)
@@ -133,15 +124,15 @@ cdef Operation* selection = new_operation(LIGHT_GRAIN, NULL)
 cdef inline void define_form(int dtype, number* _, const form* f) noexcept:
     less.loops[dtype][mask_of(f)] = <Loop>is_less[number, form]
     at_most.loops[dtype][mask_of(f)] = <Loop>is_at_most[number, form]
-    greater.loops[dtype][mask_of(f)] = <Loop>is_greater[number, form]
-    at_least.loops[dtype][mask_of(f)] = <Loop>is_at_least[number, form]
-    equal.loops[dtype][mask_of(f)] = <Loop>is_equal[number, form]
-    unequal.loops[dtype][mask_of(f)] = <Loop>differs[number, form]
+    if form is not ScalarX:  # People write `x == 0`.
+        equal.loops[dtype][mask_of(f)] = <Loop>is_equal[number, form]
+        unequal.loops[dtype][mask_of(f)] = <Loop>differs[number, form]
 
 
 cdef void define(int dtype, number* example) noexcept:
     define_form(dtype, example, <const NoScalar*>NULL)
     if number in floating or number is int32_t or number is int64_t:  # The other dtypes do not repay the build time.
+        define_form(dtype, example, <const ScalarX*>NULL)
         define_form(dtype, example, <const ScalarY*>NULL)
 
 
@@ -189,8 +180,6 @@ define_selection(<Item16*>NULL)
 KERNELS = {
     "Less": broadcasting(less),
     "LessEqual": broadcasting(at_most),
-    "Greater": broadcasting(greater),
-    "GreaterEqual": broadcasting(at_least),
     "Equal": broadcasting(equal),
     "NotEqual": broadcasting(unequal),
     "LogicalAnd": broadcasting(on_bools(both)),

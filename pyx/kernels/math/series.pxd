@@ -10,6 +10,9 @@ from numerics.exponential cimport (
 )
 from numerics.halves cimport bits_of, float_from
 
+cdef enum:
+    HEADROOM = 64  # Scaling up by 2**HEADROOM and back reaches the subnormals with one rounding.
+
 
 cdef inline floating line(floating x, floating a, floating b) noexcept nogil:
     return a + b * x

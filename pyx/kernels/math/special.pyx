@@ -10,10 +10,9 @@ from libc.stdint cimport int64_t
 from abi.kernel cimport TILE, Loop
 from kernels.math.elementwise cimport by_tiles, function
 from kernels.math.series cimport (
-    at_most, cubic, expm1_of_rest, extend, line, log_any, quadratic, reduce_exp, upper_half
+    HEADROOM, at_most, cubic, expm1_of_rest, extend, line, log_any, quadratic, reduce_exp, upper_half
 )
 from numerics.exponential cimport power_of_two32
-from numerics.weights cimport HEADROOM
 
 
 cdef inline floating small_erf(floating x) noexcept nogil:

@@ -9,10 +9,11 @@ from libc.stdint cimport int32_t, int64_t
 
 from abi.kernel cimport TILE, Loop
 from kernels.math.elementwise cimport by_tiles, function
-from kernels.math.series cimport at_least, at_most, exp_tail, expm1_of_rest, log_any, log_normal, reduce_exp
+from kernels.math.series cimport (
+    HEADROOM, at_least, at_most, exp_tail, expm1_of_rest, log_any, log_normal, reduce_exp
+)
 from numerics.exponential cimport bits_of_double, exp32, exp64, power_of_two32, power_of_two64
 from numerics.halves cimport bits_of
-from numerics.weights cimport HEADROOM
 
 
 cdef inline floating log1p(floating x) noexcept nogil:
