@@ -70,7 +70,7 @@ class BatchMatMulV2(Op):
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...
 
 class Bernoulli(Op):
-    """Draws true with probability `p`, however small that is."""
+    """Draws true with probability `p`, which is honoured to within 2e-16 in either dtype."""
 
     def __init__(self) -> None: ...
     def __call__(self, p: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
@@ -157,7 +157,7 @@ class CheckRange(Op):
         self,
         *,
         name: str = ...,
-        interval: Literal["(-inf, inf)", "[0, inf)", "(0, inf)", "(0, 1]"] = ...,
+        interval: Literal["(-inf, inf)", "[0, inf)", "(0, inf)", "[0, 1]", "(0, 1]"] = ...,
     ) -> None: ...
     def __call__(self, x: ArrayLike) -> _Array: ...
 
@@ -954,6 +954,12 @@ class StandardDraw(Op):
         dtype: _Dtype = ...,
     ) -> None: ...
     def __call__(self, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
+
+class StandardGamma(Op):
+    """Draws from the gamma distribution with scale 1."""
+
+    def __init__(self, *, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, shape: ArrayLike, size: ArrayLike | None, seed: ArrayLike) -> _Array: ...
 
 class StandardT(Op):
     """Draws from Student's t distribution."""

@@ -209,4 +209,4 @@ def test_every_draw_passes_through_one_method():
     for name, parameters in (CALLS | {"permutation": (3,), "permuted": ([1],), "shuffle": ([1],)}).items():
         seen = []
         getattr(Recorder(1), name)(*parameters)
-        assert seen == [{"standard_gamma": "gamma", "shuffle": "permutation"}.get(name, name)]
+        assert seen == ["permutation" if name == "shuffle" else name]

@@ -25,6 +25,7 @@ PARAMETERS: dict[str, tuple[Any, ...]] = {
     "Gamma": (2.5, 3.0),
     "Gamma/small": (0.3, 1.0),
     "Gamma/each": ((0.5, 10.0), 1.0),
+    "StandardGamma": (1.0,),
     "LogGamma": (2.5,),
     "Beta": (2.0, 5.0),
     "Beta/each": ((1.0, 50.0), (1.0, 50.0)),

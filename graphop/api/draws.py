@@ -41,6 +41,7 @@ METHODS = {
     "normal": _continuous("Normal", 2),
     "lognormal": _continuous("Lognormal", 2),
     "exponential": _continuous("Exponential", 1),
+    "standard_gamma": _continuous("StandardGamma", 1),
     "gamma": _continuous("Gamma", 2),
     "beta": _continuous("Beta", 2),
     "chisquare": _continuous("Chisquare", 1),

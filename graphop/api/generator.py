@@ -73,8 +73,8 @@ class Generator(Draws):
         self, shape: ArrayLike, size: Size = None, dtype: DTypeLike = np.float64, out: Any = None
     ) -> Any:
         if dtype is np.float64 and out is None:
-            return self._draw("gamma", (), size, shape, 1.0)
-        return self._fill("gamma", size, dtype, out, shape, 1.0)
+            return self._draw("standard_gamma", (), size, shape)
+        return self._fill("standard_gamma", size, dtype, out, shape)
 
     def standard_cauchy(self, size: Size = None) -> Any:
         return self._draw("standard_cauchy", (), size)

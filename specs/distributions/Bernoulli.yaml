@@ -1,5 +1,5 @@
 op: Bernoulli
-doc: Draws true with probability `p`, however small that is.
+doc: Draws true with probability `p`, which is honoured to within 2e-16 in either dtype.
 types:
   T: [float32, float64]
   Size: [int32, int64]
@@ -15,11 +15,13 @@ inputs:
   seed:
     type: Seed[2]
     doc: Equal seeds give equal draws.
+let:
+  dims: sample_shape(size, p)
 outputs:
-  y: bool[*sample_shape(size, p)]
-raises:
-  bad_parameter: "{where} is {found}, but it must be from 0 to 1"
-traits: {independent_axes: all, broadcast: [p]}
+  y: bool[*dims]
+body:
+  standard: StandardDraw(dims, seed, family="uniform", dtype=float64)
+  y: standard < float64(CheckRange(p, name="p", interval="[0, 1]"))
 examples:
   - given: {p: [0, 0.5, 0.5, 1], seed: [1, 2]}
     expect: {y: [false, true, false, true]}

@@ -28,7 +28,7 @@ outputs:
   y: dtype[*sample_shape(size, a, b)]
 raises:
   bad_parameter: "{where} is {found}, but it must be finite and above 0"
-traits: {independent_axes: all, broadcast: [a, b]}
+traits: {independent_axes: all, broadcast: [a, b], batches_seeds: true}
 examples:
   - given: {a: [1, 30], b: [1, 10], seed: [1, 2]}
     expect: {y: [0.42400792, 0.73769885]}

@@ -23,7 +23,7 @@ outputs:
   y: int64[*sample_shape(size, n, p)]
 raises:
   bad_parameter: "{where} is {found}, but n must be 0 or more, and p from 0 to 1"
-traits: {independent_axes: all, broadcast: [n, p]}
+traits: {independent_axes: all, broadcast: [n, p], batches_seeds: true}
 examples:
   - given: {n: [0, 10, 1000], p: 0.3, seed: [1, 2]}
     expect: {y: [0, 5, 326]}

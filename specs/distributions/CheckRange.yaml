@@ -12,7 +12,7 @@ attrs:
   interval:
     type: string
     default: (-inf, inf)
-    choices: ["(-inf, inf)", "[0, inf)", "(0, inf)", "(0, 1]"]
+    choices: ["(-inf, inf)", "[0, inf)", "(0, inf)", "[0, 1]", "(0, 1]"]
     doc: A round bracket leaves its end out. NaN is in none of them.
 outputs:
   y: T[*dims]

@@ -25,7 +25,7 @@ outputs:
   y: int64[*sample_shape(size, ngood, nbad, nsample)]
 raises:
   bad_parameter: "{where} is {found}, but counts must be 0 or more, with nsample <= ngood + nbad < 2**63"
-traits: {independent_axes: all, broadcast: [ngood, nbad, nsample]}
+traits: {independent_axes: all, broadcast: [ngood, nbad, nsample], batches_seeds: true}
 examples:
   - given: {ngood: 300, nbad: 700, nsample: [0, 10, 500, 1000], seed: [1, 2]}
     expect: {y: [0, 5, 163, 300]}

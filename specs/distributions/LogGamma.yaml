@@ -25,7 +25,7 @@ outputs:
   y: dtype[*sample_shape(size, shape)]
 raises:
   bad_parameter: "{where} is {found}, but it must be finite, and 0 or more"
-traits: {independent_axes: all, broadcast: [shape]}
+traits: {independent_axes: all, broadcast: [shape], batches_seeds: true}
 examples:
   - given: {shape: [1.0e-6, 1, 100], seed: [1, 2]}
     expect: {y: [-71493.617, -1.6172044, 4.572722]}

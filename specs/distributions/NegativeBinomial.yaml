@@ -25,8 +25,8 @@ outputs:
   y: int64[*dims]
 body:
   chance: float64(CheckRange(p, name="p", interval="(0, 1]"))
-  gamma: Gamma(CheckRange(float64(n), name="n", interval="(0, inf)"), size=dims, seed=FoldIn(seed, int64(0)))
-  y: Poisson(gamma * (1 - chance) / chance, seed=FoldIn(seed, int64(1)))
+  gamma: StandardGamma(CheckRange(float64(n), name="n", interval="(0, inf)"), dims, FoldIn(seed, int64(0)))
+  y: Poisson(gamma * ((1 - chance) / chance), seed=FoldIn(seed, int64(1)))
 examples:
   - given: {n: [1, 2.5, 1000], p: 0.3, seed: [1, 2]}
     expect: {y: [0, 4, 2276]}

@@ -20,7 +20,7 @@ outputs:
   y: int64[*sample_shape(size, lam)]
 raises:
   bad_parameter: "{where} is {found}, but the rate must be from 0 to 9.2e18"
-traits: {independent_axes: all, broadcast: [lam]}
+traits: {independent_axes: all, broadcast: [lam], batches_seeds: true}
 examples:
   - given: {lam: [0, 3, 1000], seed: [1, 2]}
     expect: {y: [0, 6, 1055]}

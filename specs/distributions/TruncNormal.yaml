@@ -38,7 +38,7 @@ outputs:
   y: dtype[*sample_shape(size, loc, scale, low, high)]
 raises:
   bad_parameter: "{where} is {found}, but loc and scale must be finite, scale above 0, and low <= high"
-traits: {independent_axes: all, broadcast: [loc, scale, low, high]}
+traits: {independent_axes: all, broadcast: [loc, scale, low, high], batches_seeds: true}
 examples:
   - given: {loc: 0, scale: 1, low: 9, high: 50, size: 3, seed: [1, 2]}
     expect: {y: [9.099309, 9.0064802, 9.1081924]}

@@ -64,7 +64,7 @@ def test_the_test_of_independence_notices_a_weak_link():
     assert independence(rows) < SIGNIFICANCE
 
 
-@pytest.mark.parametrize("n", [1, 4, 300, 9001])
+@pytest.mark.parametrize("n", [1, 5, 100, 131, 701, 9001])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_fusion_and_loops_do_not_change_a_draw(n, dtype):
     text = f"""
@@ -72,16 +72,19 @@ def test_fusion_and_loops_do_not_change_a_draw(n, dtype):
         default_float: {dtype}
         inputs: {{start: "{dtype}[n]"}}
         nodes:
+          shapes: start + 1.25
           loop:
             repeat: 70
             carry: {{x: start}}
             nodes:
               rate: Gamma(0.5 + Abs(x), 20) + Exponential(size=[n]) + Abs(StandardT(5., [n]))
               count: Binomial(Poisson(rate), Beta(rate, 3)) + Poisson(3, [n]) + Hypergeometric(40, 50, 9, [n])
+              fixed: Beta(0.5, shapes) + Gamma(shapes, rate) + LogGamma(shapes) + TruncNormal(shapes, 1, 0, 3)
+              tallies: Poisson(shapes * 30) + Binomial(90, 0.4, [n])
               moved: TruncNormal(Normal(x, 0.5), 1, -1, 4) + Laplace(0, Uniform(size=[n]))
             next: {{x: "SelectV2(Bernoulli(Sigmoid(x)), -moved, moved)"}}
-            collect: {{count: count}}
-        outputs: [loop.x, loop.count]
+            collect: {{count: count, fixed: fixed, tallies: tallies}}
+        outputs: [loop.x, loop.count, loop.fixed, loop.tallies]
     """
     feeds = {"start": np.linspace(-1, 1, n, dtype=dtype), "seed": 7}
     expected = graphop.loads(text, optimize=False).run(feeds)

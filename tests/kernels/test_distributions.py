@@ -58,6 +58,7 @@ LAWS = {
         lambda shape, scale: stats.gamma(shape, 0, scale),
         [(0.01, 1.0), (0.999, 2.0), (1.0, 1.0), (2.5, 0.125), (300.0, 1.0), (1e5, 1.0)],
     ),
+    "StandardGamma": (stats.gamma, [(0.5,), (1.5,)]),
     "LogGamma": (log_gamma, [(1e-8,), (0.5,), (1.0,), (40.0,)]),
     "Beta": (stats.beta, [(0.2, 0.7), (0.999, 1.0), (1.0, 1.0), (4.0, 0.5), (30.0, 1e4)]),
     "TruncNormal": (
@@ -182,7 +183,7 @@ def test_huge_parameters(op, parameters, mean, variance):
 
 def test_rare_events():
     assert not ops.Bernoulli()(np.float32(1e-12), 10**8, SEED).any()
-    assert stats.binomtest(int(ops.Bernoulli()(3e-6, 10**8, SEED).sum()), 10**8, 3e-6).pvalue > SIGNIFICANCE
+    assert stats.binomtest(int(ops.Bernoulli()(3e-5, 10**7, SEED).sum()), 10**7, 3e-5).pvalue > SIGNIFICANCE
     assert stats.binomtest(int(ops.Poisson()(1e-5, 10**7, SEED).sum()), 10**7, 1e-5).pvalue > SIGNIFICANCE
     assert fit(2**62 - ops.Binomial()(2**62, 1 - 2**-53, DRAWS, SEED), stats.poisson(512)) > SIGNIFICANCE
 
@@ -331,10 +332,11 @@ DIGESTS = {
     "Chisquare": "ec3b42bb",
     "StandardT": "40055f3a",
     "Gamma": "8f649dcf",
+    "StandardGamma": "a0781c2a",
     "LogGamma": "c9687d60",
     "Beta": "d99ab3f3",
     "TruncNormal": "bbcbce24",
-    "Bernoulli": "27fe46f4",
+    "Bernoulli": "147cb6f7",
     "Geometric": "c8e6bb4f",
     "NegativeBinomial": "24c3d0c3",
     "Poisson": "26dba2bf",

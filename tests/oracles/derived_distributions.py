@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from . import ORACLES, oracle
+from . import ORACLES, oracle, same_bits
 from .distributions import (
     FINITE,
     INTERVALS,
@@ -11,12 +11,12 @@ from .distributions import (
     POSITIVE,
     close,
     distribution,
-    gamma,
     log_gamma,
     poisson,
     result_type,
     shape_of,
     standard,
+    standard_gamma,
     vectors_call,
     within,
 )
@@ -76,6 +76,17 @@ of_exponential("Weibull", NOT_NEGATIVE, 0.3, 5.0)(lambda draws, a: np.where(a > 
 of_exponential("Pareto", POSITIVE, 0.5, 5.0)(lambda draws, a: np.expm1(draws / a))
 
 
+@distribution("Bernoulli", (0.0, 1.0), compare=same_bits)
+def bernoulli(p, size, seed):
+    return np.asarray(standard("uniform", shape_of(size, p.shape), seed) < within(p, (0, 1)))
+
+
+@distribution("Gamma", (0.0, 20.0), (0.0, 5.0, "optional"))
+def gamma(shape, scale, size, seed, dtype=None):
+    draws = standard_gamma(shape, shape_of(size, shape.shape, np.shape(scale)), seed, "float64")
+    return np.asarray(draws * within(scale, NOT_NEGATIVE, 1.0)).astype(result_type(dtype, shape))
+
+
 @distribution("Chisquare", (0.1, 30.0))
 def chisquare(df, size, seed, dtype=None):
     return gamma(np.asarray(checked(df.dtype, (df, POSITIVE))[0] / 2), np.array(2, df.dtype), size, seed, dtype)
@@ -104,8 +115,8 @@ def geometric(p, size, seed):
 @distribution("NegativeBinomial", (0.1, 50.0), (0.05, 1.0), compare=nearly_equal)
 def negative_binomial(n, p, size, seed):
     chance, (first, second) = within(p, CHANCE), two_seeds(seed)
-    rates = gamma(within(n.astype(float), POSITIVE), None, shape_of(size, n.shape, p.shape), first)
-    return poisson(np.asarray(rates * (1 - chance) / chance), None, second)
+    rates = standard_gamma(within(n.astype(float), POSITIVE), shape_of(size, n.shape, p.shape), first)
+    return poisson(np.asarray(rates * ((1 - chance) / chance)), None, second)
 
 
 def dirichlet_call(rng, size):

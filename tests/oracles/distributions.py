@@ -15,6 +15,7 @@ MOST_DRAWS = 12_000  # In a call. It is enough for several threads, and the mode
 LARGEST, SMALLEST = np.finfo(float).max, 5e-324
 FINITE, NOT_NEGATIVE, POSITIVE = (-LARGEST, LARGEST), (0, LARGEST), (SMALLEST, LARGEST)
 INTERVALS = {"(-inf, inf)": FINITE, "[0, inf)": NOT_NEGATIVE, "(0, inf)": POSITIVE, "(0, 1]": (SMALLEST, 1)}
+INTERVALS["[0, 1]"] = 0, 1
 
 
 def bits(seed, positions, substream=0, attempt=0):
@@ -176,11 +177,11 @@ def gamma_parts(shapes, seed, substream=0):
     return draws, np.where(shapes < 1, np.log(uniform(run_of(np.uint64, seed, count, substream + 3))), 0)
 
 
-@distribution("Gamma", (0.0, 20.0), (0.0, 5.0, "optional"))
-def gamma(shape, scale, size, seed, dtype=None):
-    dims, shapes, scales = spread(size, (shape, NOT_NEGATIVE), (scale, NOT_NEGATIVE, 1.0))
+@distribution("StandardGamma", (0.0, 20.0))
+def standard_gamma(shape, size, seed, dtype=None):
+    dims, shapes = spread(size, (shape, NOT_NEGATIVE))
     draws, logs = gamma_parts(shapes, seed)
-    return (draws * np.exp(logs / abs(shapes)) * scales).reshape(dims).astype(result_type(dtype, shape))
+    return (draws * np.exp(logs / abs(shapes))).reshape(dims).astype(result_type(dtype, shape))
 
 
 @distribution("LogGamma", (0.0, 20.0))
@@ -265,18 +266,6 @@ def multivariate_normal(mean, cov, size, seed, dtype=None):
     return (mean + np.einsum("...i,...ij->...j", draws, factors)).astype(dtype)
 
 
-def long_uniform(seed, count):
-    """The first 16 bits as an integer, and the rest as a fraction."""
-    return run_of(np.uint16, seed, count), uniform(bits(seed, np.arange(count), 1)[0])
-
-
-@distribution("Bernoulli", (0.0, 1.0), compare=same_bits)
-def bernoulli(p, size, seed):
-    dims, p = spread(size, (p, (0, 1)))
-    head, rest = long_uniform(seed, len(p))
-    return (rest < p * 2**16 - head).reshape(dims)
-
-
 class Counts:
     """A law whose chances go as odds**k over the factorials of the cells, `starts + signs * k`."""
 
@@ -312,7 +301,8 @@ class Counts:
         deviation = np.sqrt(self.variance[0]) if count else np.inf
         if is_shared and deviation <= 128 and count >= 128 * (deviation + 4):
             [bounds] = self.bounds(np.zeros(1, int), int(self.mode[0] + 10 * deviation + 20))
-            return np.searchsorted(bounds, np.add(*long_uniform(seed, count)) / 2**16)
+            head, rest = run_of(np.uint16, seed, count), uniform(bits(seed, np.arange(count), 1)[0])
+            return np.searchsorted(bounds, (head + rest) / 2**16)
         [small], [large], draws = (self.mode < 32).nonzero(), (self.mode >= 32).nonzero(), np.empty(count, np.int64)
         bounds = self.bounds(small, int(2.5 * self.mode[small].max(initial=0)) + 24)
         draws[small] = (bounds < uniform(bits(seed, small, substream)[0])[:, None]).sum(1)

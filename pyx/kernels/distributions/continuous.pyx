@@ -4,18 +4,19 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
-from abi.kernel cimport TILE, Call, Stream, kernel, producer, state
+from abi.kernel cimport TILE, Call, kernel, producer, state
 from kernels.distributions.gamma cimport SUBSTREAMS, draw_factors, draw_gammas
+from kernels.distributions.lanes cimport Bits, DrawTile, fill_lanes, substream
 from kernels.distributions.multivariate cimport run_multivariate
 from kernels.distributions.parameters cimport (
     LARGEST, SMALLEST, Domain, blame, plan_parameters, read_reals, write_reals
 )
-from kernels.distributions.rejection cimport Columns, columns_of, draw_either, substream
+from kernels.distributions.rejection cimport Columns, columns_of, draw_either
 from kernels.distributions.truncated cimport is_off_centre, try_normal, try_offset
 from kernels.distributions.variates cimport padded, take_logs
 from numerics.broadcast cimport Broadcast
+from numerics.draws cimport Seeding, prepare_seeding
 from numerics.exponential cimport bits_of_double, double_from, exp64
-from numerics.philox cimport seeded
 
 cdef enum:
     GRAIN = 4 * TILE
@@ -27,7 +28,7 @@ cdef Domain LOWER_BOUND = Domain(-INFINITY, LARGEST)
 cdef Domain UPPER_BOUND = Domain(-LARGEST, INFINITY)
 
 cdef struct Sampler:
-    Stream stream
+    Seeding seeding
     Broadcast layouts[4]
 
 
@@ -37,7 +38,7 @@ cdef inline Sampler* sampler_of(const Call* call) noexcept nogil:
 
 cdef void prepare(Call* call) noexcept nogil:
     """The inputs are the parameters, the size and the seed."""
-    sampler_of(call).stream = seeded(call.inputs[call.input_count - 1], 0)
+    prepare_seeding(&sampler_of(call).seeding, call, call.input_count - 1)
     plan_parameters(call, sampler_of(call).layouts, call.input_count - 2)
     call.grain = GRAIN
 
@@ -46,60 +47,52 @@ cdef bint load(Call* call, int port, Domain domain, int64_t start, int64_t count
     return read_reals(call, sampler_of(call).layouts, port, start, count, domain, out)
 
 
-cdef const char* give_up(const Call* call, int64_t count, char* out) noexcept nogil:
-    return <char*>memset(out, 0, count * call.outputs[0].itemsize)
+cdef void give_up(const Call* call, int64_t count, char* out) noexcept nogil:
+    memset(out, 0, count * call.outputs[0].itemsize)
 
 
-cdef bint gammas(Call* call, int port, const double* shapes, int64_t start, int64_t count, double* out) noexcept nogil:
-    cdef Stream stream = substream(&sampler_of(call).stream, SUBSTREAMS * port, 0)
-    return draw_gammas(&stream, shapes, call.inputs[port].size == 1, start, count, out)
-
-
-cdef void factors(Call* call, int port, const double* shapes, int64_t start, int64_t count, double* out) noexcept nogil:
-    cdef Stream stream = substream(&sampler_of(call).stream, SUBSTREAMS * port, 0)
-    draw_factors(&stream, shapes, start, count, out)
-
-
-cdef const char* fill_gamma(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
-    cdef double[TILE] shapes, scales, draws, logs
+cdef void draw_gamma(Call* call, Bits bits, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef double[TILE] shapes, draws, logs
     cdef int64_t i
-    if not load(call, 0, NOT_NEGATIVE, start, count, shapes) & load(call, 1, NOT_NEGATIVE, start, count, scales):
-        return give_up(call, count, out)
-    if gammas(call, 0, shapes, start, count, draws):
-        factors(call, 0, shapes, start, count, logs)
+    if not load(call, 0, NOT_NEGATIVE, start, count, shapes):
+        give_up(call, count, out)
+        return
+    if draw_gammas(bits, shapes, call.inputs[0].size == 1, count, draws):
+        draw_factors(bits, shapes, count, logs)
         for i in range(padded(count)):
             logs[i] /= abs(shapes[i])  # A shape may be -0.
         for i in range(padded(count)):
             draws[i] *= exp64(logs[i])
-    for i in range(padded(count)):
-        draws[i] *= scales[i]
-    return write_reals(call.outputs[0], draws, count, out)
+    write_reals(call.outputs[0], draws, count, out)
 
 
-cdef const char* fill_log_gamma(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+cdef void draw_log_gamma(Call* call, Bits bits, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef double[TILE] shapes, draws, logs
     cdef int64_t i
     if not load(call, 0, NOT_NEGATIVE, start, count, shapes):
-        return give_up(call, count, out)
-    cdef bint lacks_factors = gammas(call, 0, shapes, start, count, draws)
+        give_up(call, count, out)
+        return
+    cdef bint lacks_factors = draw_gammas(bits, shapes, call.inputs[0].size == 1, count, draws)
     take_logs(draws, count, 1)
     if lacks_factors:
-        factors(call, 0, shapes, start, count, logs)
+        draw_factors(bits, shapes, count, logs)
         for i in range(padded(count)):
             draws[i] += logs[i] / abs(shapes[i])
-    return write_reals(call.outputs[0], draws, count, out)
+    write_reals(call.outputs[0], draws, count, out)
 
 
-cdef const char* fill_beta(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+cdef void draw_beta(Call* call, Bits bits, int64_t start, int64_t count, char* out) noexcept nogil:
     """x / (x + y) for two gamma draws. Only the ratio of their factors counts, so at most one of them underflows."""
     cdef double[TILE] a, b, x, y, x_logs, y_logs
     cdef double least, lead, ratio
     cdef int64_t i
     if not load(call, 0, POSITIVE, start, count, a) & load(call, 1, POSITIVE, start, count, b):
-        return give_up(call, count, out)
-    if gammas(call, 0, a, start, count, x) | gammas(call, 1, b, start, count, y):
-        factors(call, 0, a, start, count, x_logs)
-        factors(call, 1, b, start, count, y_logs)
+        give_up(call, count, out)
+        return
+    cdef bint lacks_factors = draw_gammas(bits, a, call.inputs[0].size == 1, count, x)
+    if draw_gammas(substream(bits, SUBSTREAMS), b, call.inputs[1].size == 1, count, y) or lacks_factors:
+        draw_factors(bits, a, count, x_logs)
+        draw_factors(substream(bits, SUBSTREAMS), b, count, y_logs)
         for i in range(padded(count)):
             least = min(a[i], b[i])
             x_logs[i] = (x_logs[i] * (least / a[i]) - y_logs[i] * (least / b[i])) / least
@@ -108,7 +101,7 @@ cdef const char* fill_beta(Call* call, int64_t start, int64_t count, char* out) 
             x[i], y[i] = x[i] * (ratio if lead < 0 else 1.0), y[i] * (1.0 if lead < 0 else ratio)
     for i in range(padded(count)):
         x[i] = 0.5 * x[i] / (0.5 * x[i] + 0.5 * y[i])  # Halved, so that the sum is finite.
-    return write_reals(call.outputs[0], x, count, out)
+    write_reals(call.outputs[0], x, count, out)
 
 
 cdef bint are_in_order(Call* call, const double* low, const double* high, int64_t start, int64_t count) noexcept nogil:
@@ -127,7 +120,7 @@ cdef inline double pick(bint test, double yes, double no) noexcept nogil:
     return double_from(bits_of_double(yes) & mask | bits_of_double(no) & ~mask)
 
 
-cdef const char* fill_truncated(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+cdef void draw_truncated(Call* call, Bits bits, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef double[TILE] loc, scale, low, high, methods, near, width, far, origins, draws
     cdef double below, above
     cdef int64_t i
@@ -138,7 +131,8 @@ cdef const char* fill_truncated(Call* call, int64_t start, int64_t count, char* 
         & load(call, 3, UPPER_BOUND, start, count, high)
         and are_in_order(call, low, high, start, count)
     ):
-        return give_up(call, count, out)
+        give_up(call, count, out)
+        return
     for i in range(padded(count)):
         # An interval that lies mostly below the mean is mirrored, by the sign of its scale.
         below, above = (low[i] - loc[i]) / scale[i], (high[i] - loc[i]) / scale[i]
@@ -151,17 +145,20 @@ cdef const char* fill_truncated(Call* call, int64_t start, int64_t count, char* 
     for i in range(padded(count)):
         near[i], width[i] = min(near[i], 1e300), min(max(width[i], 1e-300), 1e300)
     cdef Columns columns = columns_of(4, methods, near, width, far)
-    cdef Stream stream = substream(&sampler_of(call).stream, 0, start)
-    draw_either(try_normal, try_offset, 1, stream, &columns, count, draws)
+    draw_either(try_normal, try_offset, 1, bits, &columns, count, draws)
     for i in range(padded(count)):
         draws[i] = min(max(origins[i] + scale[i] * draws[i], low[i]), high[i])
-    return write_reals(call.outputs[0], draws, count, out)
+    write_reals(call.outputs[0], draws, count, out)
+
+
+cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+    return fill_lanes(call, &sampler_of(call).seeding, <DrawTile>call.variant, start, count, out)
 
 
 KERNELS = {
-    "Beta": producer(prepare, fill_beta, ("a", "b")),
-    "Gamma": producer(prepare, fill_gamma, ("shape", "scale")),
-    "LogGamma": producer(prepare, fill_log_gamma, ("shape",)),
+    "Beta": producer(prepare, fill, ("a", "b"), NULL, NULL, <void*>draw_beta),
+    "LogGamma": producer(prepare, fill, ("shape",), NULL, NULL, <void*>draw_log_gamma),
     "MultivariateNormal": kernel(run_multivariate),
-    "TruncNormal": producer(prepare, fill_truncated, ("loc", "scale", "low", "high")),
+    "StandardGamma": producer(prepare, fill, ("shape",), NULL, NULL, <void*>draw_gamma),
+    "TruncNormal": producer(prepare, fill, ("loc", "scale", "low", "high"), NULL, NULL, <void*>draw_truncated),
 }

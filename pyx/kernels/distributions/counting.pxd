@@ -11,7 +11,8 @@
 from libc.math cimport INFINITY, floor, sqrt
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from abi.kernel cimport TILE, Stream
+from abi.kernel cimport TILE
+from kernels.distributions.lanes cimport Bits
 from kernels.distributions.rejection cimport Columns, draw_either, list_at_least
 from kernels.distributions.variates cimport BATCH, atanh_excess, exponentials, log1p_excess, open_uniform, padded
 from numerics.exponential cimport exp64_normal, log64_normal
@@ -246,12 +247,12 @@ cdef inline void attempt_large(const Columns* columns, const uint64_t* bits, int
         out[i] = steps[i] if room[i] > 0 else INFINITY
 
 
-cdef inline void draw_counts(Stream stream, const Columns* columns, int64_t count, int64_t* out) noexcept nogil:
+cdef inline void draw_counts(Bits bits, const Columns* columns, int64_t count, int64_t* out) noexcept nogil:
     """Fills in the first column, and draws at most TILE lanes."""
     cdef const double* modes = columns.values[0]
     cdef double steps[TILE]
     cdef int64_t i
     find_modes(columns, count)
-    draw_either(attempt_small, attempt_large, LARGE_MODE, stream, columns, count, steps)
+    draw_either(attempt_small, attempt_large, LARGE_MODE, bits, columns, count, steps)
     for i in range(count):
         out[i] = <int64_t>steps[i] + <int64_t>(0.0 if modes[i] < LARGE_MODE else modes[i])

@@ -1,29 +1,28 @@
 # The discrete distributions.
 
-from libc.stdint cimport INT64_MAX, int64_t, uint16_t, uint32_t
+from libc.stdint cimport INT64_MAX, int64_t
 from libc.string cimport memset
 
-from abi.kernel cimport TILE, Call, Stream, kernel, producer, state
+from abi.kernel cimport TILE, Call, kernel, producer, state
 from kernels.distributions.counting cimport BINOMIAL, HYPERGEOMETRIC, POISSON, draw_counts
+from kernels.distributions.lanes cimport Bits, DrawTile, fill_lanes
 from kernels.distributions.multinomial cimport run_multinomial
 from kernels.distributions.parameters cimport Domain, blame, plan_parameters, read_counts, read_reals
-from kernels.distributions.rejection cimport Columns, columns_of, substream
-from kernels.distributions.table cimport (
-    DRAWS_PER_DEVIATION, HEAD_BITS, Table, build_table, look_up, read_heads, uniform_after_head
-)
+from kernels.distributions.rejection cimport Columns, columns_of
+from kernels.distributions.table cimport DRAWS_PER_DEVIATION, Table, build_table, look_up
 from kernels.distributions.variates cimport padded
 from numerics.broadcast cimport Broadcast
-from numerics.philox cimport seeded
+from numerics.draws cimport Seeding, prepare_seeding
 
 cdef enum:
     GRAIN = 4 * TILE
-    LIGHT_GRAIN = 32 * TILE  # For draws that take 16 bits each.
+    TABLE_GRAIN = 32 * TILE
 
 cdef Domain RATE = Domain(0, 9.223372006484771e18)  # It ends ten standard deviations before int64 does.
 cdef Domain PROBABILITY = Domain(0, 1)
 
 cdef struct Sampler:
-    Stream stream
+    Seeding seeding
     Broadcast layouts[3]
     Table table
     int64_t origin, sign  # Of the table's draws.
@@ -95,70 +94,52 @@ cdef inline bint reduce(Call* call, int64_t start, int64_t count, Reduced* out) 
     return (<Reduce>call.variant)(call, start, count, out)
 
 
-cdef void tabulate(Call* call) noexcept nogil:
+cdef void tabulate(Call* call, int64_t size) noexcept nogil:
     cdef Sampler* sampler = sampler_of(call)
     cdef Reduced reduced
     if reduce(call, 0, 1, &reduced):
         sampler.origin, sampler.sign = reduced.origins[0], reduced.signs[0]
-        build_table(call, &reduced.columns, &sampler.table)
+        build_table(call, &reduced.columns, size, &sampler.table)
 
 
 cdef void prepare(Call* call) noexcept nogil:
     """The inputs are the parameters, the size and the seed."""
     cdef Sampler* sampler = sampler_of(call)
     cdef int port, count = call.input_count - 2
-    cdef bint is_shared = call.variant != NULL and call.outputs[0].size >= DRAWS_PER_DEVIATION
-    sampler.stream, sampler.table.guide = seeded(call.inputs[count + 1], 0), NULL
+    cdef bint is_shared = True
+    prepare_seeding(&sampler.seeding, call, count + 1)
+    cdef int64_t size = call.outputs[0].size if sampler.seeding.round_seeds == NULL else sampler.seeding.round_size
     for port in range(count):
         is_shared &= call.inputs[port].size == 1
-    if plan_parameters(call, sampler.layouts, count) and is_shared:
-        tabulate(call)
-    call.grain = LIGHT_GRAIN if sampler.table.guide != NULL or call.variant == NULL else GRAIN
+    sampler.table.guide = NULL
+    if plan_parameters(call, sampler.layouts, count) and is_shared and size >= DRAWS_PER_DEVIATION:
+        tabulate(call, size)
+    call.grain = GRAIN if sampler.table.guide == NULL else TABLE_GRAIN
 
 
-cdef void draw_each(Call* call, int64_t start, int64_t count, int64_t* out) noexcept nogil:
+cdef void draw_each(Call* call, Bits bits, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef int64_t* draws = <int64_t*>out
     cdef Reduced reduced
     cdef int64_t i
     if not reduce(call, start, count, &reduced):
         memset(out, 0, count * sizeof(int64_t))
         return
-    draw_counts(substream(&sampler_of(call).stream, 0, start), &reduced.columns, count, out)
+    draw_counts(bits, &reduced.columns, count, draws)
     for i in range(0 if reduced.columns.count == POISSON else count):
-        out[i] = reduced.origins[i] + reduced.signs[i] * out[i]
+        draws[i] = reduced.origins[i] + reduced.signs[i] * draws[i]
+
+
+cdef void draw_shared(Call* call, Bits bits, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef const Sampler* sampler = sampler_of(call)
+    look_up(&sampler.table, bits, count, sampler.origin, sampler.sign, <int64_t*>out)
 
 
 cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
-    cdef Sampler* sampler = sampler_of(call)
-    if sampler.table.guide == NULL:
-        draw_each(call, start, count, <int64_t*>out)
-    else:
-        look_up(&sampler.table, &sampler.stream, start, count, sampler.origin, sampler.sign, <int64_t*>out)
-    return out
-
-
-cdef const char* fill_bernoulli(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
-    """Compares p with a uniform number of 68 bits. The first 16 nearly always decide."""
-    cdef Sampler* sampler = sampler_of(call)
-    cdef uint32_t words[TILE]
-    cdef double p[TILE]
-    cdef double gap
-    cdef int64_t i, ties = 0
-    if not read_reals(call, sampler.layouts, 0, start, count, PROBABILITY, p):
-        return <char*>memset(out, 0, count)
-    cdef const uint16_t* heads = read_heads(&sampler.stream, start, count, words)
-    for i in range(count):
-        gap = p[i] * (1 << HEAD_BITS) - heads[i]
-        out[i] = gap >= 1
-        ties += (gap > 0) & (gap < 1)
-    for i in range(count if ties else 0):
-        gap = p[i] * (1 << HEAD_BITS) - heads[i]
-        if 0 < gap < 1:
-            out[i] = uniform_after_head(&sampler.stream, start + i) < gap
-    return out
+    cdef DrawTile draw = draw_each if sampler_of(call).table.guide == NULL else draw_shared
+    return fill_lanes(call, &sampler_of(call).seeding, draw, start, count, out)
 
 
 KERNELS = {
-    "Bernoulli": producer(prepare, fill_bernoulli, ("p",)),
     "Binomial": producer(prepare, fill, ("n", "p"), NULL, NULL, <void*>reduce_binomial),
     "Hypergeometric": producer(prepare, fill, ("ngood", "nbad", "nsample"), NULL, NULL, <void*>reduce_hypergeometric),
     "MultinomialCounts": kernel(run_multinomial),

@@ -7,13 +7,13 @@
 from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
-from abi.kernel cimport TILE, Stream
+from abi.kernel cimport TILE
+from kernels.distributions.lanes cimport Bits, lane_normals, lane_words, substream
 from kernels.distributions.parameters cimport repeat_first
-from kernels.distributions.rejection cimport Columns, columns_of, draw_lanes, list_at_least, substream
+from kernels.distributions.rejection cimport Columns, columns_of, draw_lanes, list_at_least
 from kernels.distributions.variates cimport (
-    BATCH, PADDING, direction64, draw_normals, exponentials, log1p_excess, open_uniform, padded, take_logs
+    BATCH, PADDING, direction64, exponentials, log1p_excess, open_uniform, padded, take_logs
 )
-from numerics.philox cimport fill_words
 
 cdef enum:  # The substreams of one gamma variable.
     NORMALS, UNIFORMS, RETRIES, FACTORS, SUBSTREAMS
@@ -72,39 +72,33 @@ cdef inline void attempt_gamma(const Columns* columns, const uint64_t* bits, int
         out[rejected[i]] = INFINITY
 
 
-cdef inline bint draw_gammas(
-    const Stream* stream, const double* shapes, bint is_shared, int64_t start, int64_t count, double* out
-) noexcept nogil:
+cdef inline bint draw_gammas(Bits bits, const double* shapes, bint shared, int64_t count, double* out) noexcept nogil:
     """Returns whether any shape is below 1, so that its draw still lacks its factor."""
     cdef double[TILE] d, spreads
     cdef double pairs[TILE + 2 * PADDING]
     cdef uint32_t words[TILE]
     cdef int32_t rejected[TILE]
     cdef int64_t i, small = 0
-    for i in range(padded(1 if is_shared else count)):
+    for i in range(padded(1 if shared else count)):
         small += shapes[i] < 1
         d[i] = shapes[i] + (2 / 3.0 if shapes[i] < 1 else -1 / 3.0)
         spreads[i] = (1 / 3.0) / sqrt(d[i])
-    if is_shared:
+    if shared:
         repeat_first(d, 0, padded(count))
         repeat_first(spreads, 0, padded(count))
     cdef Columns columns = columns_of(2, d, spreads, NULL, NULL)
-    cdef Stream uniforms = substream(stream, UNIFORMS, 0)
-    fill_words(&uniforms, start, padded(count), words)
-    i = judge(&columns, draw_normals(stream, start, padded(count), pairs), words, count, out, rejected)
-    draw_lanes(attempt_gamma, substream(stream, RETRIES, start), &columns, rejected, i, False, out)
+    lane_words(substream(bits, UNIFORMS), count, 1, words)
+    i = judge(&columns, lane_normals(substream(bits, NORMALS), count, pairs), words, count, out, rejected)
+    draw_lanes(attempt_gamma, substream(bits, RETRIES), &columns, rejected, i, False, out)
     repeat_first(out, count, padded(count))
     return small > 0
 
 
-cdef inline void draw_factors(
-    const Stream* stream, const double* shapes, int64_t start, int64_t count, double* out
-) noexcept nogil:
+cdef inline void draw_factors(Bits bits, const double* shapes, int64_t count, double* out) noexcept nogil:
     """Each factor's logarithm times its shape, or 0 for a shape of 1 or more."""
-    cdef uint64_t bits[TILE]
+    cdef uint64_t words[TILE]
     cdef int64_t i
-    cdef Stream uniforms = substream(stream, FACTORS, 0)
-    fill_words(&uniforms, 2 * start, 2 * padded(count), <uint32_t*>bits)
-    exponentials(bits, 1, count, -1, out)
+    lane_words(substream(bits, FACTORS), count, 2, <uint32_t*>words)
+    exponentials(words, 1, count, -1, out)
     for i in range(padded(count)):
         out[i] *= 1.0 if shapes[i] < 1 else 0.0

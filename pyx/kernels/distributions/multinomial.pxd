@@ -7,8 +7,9 @@ from libc.stdint cimport int64_t
 
 from abi.kernel cimport ALL_AXES, FLOAT32, TILE, Call, Stream, Tensor, fail, integer_at, parallel_for, scratch
 from kernels.distributions.counting cimport BINOMIAL, draw_counts
+from kernels.distributions.lanes cimport bits_from, substream
 from kernels.distributions.parameters cimport first_outside, leading_axes, repeat_first, row_position, widen
-from kernels.distributions.rejection cimport Columns, columns_of, substream
+from kernels.distributions.rejection cimport Columns, columns_of
 from kernels.distributions.variates cimport padded
 from numerics.philox cimport seeded
 
@@ -75,7 +76,7 @@ cdef inline void halve(const Halving* job, int64_t half, int64_t splits, int64_t
     repeat_first(n, count, padded(count))
     repeat_first(p, count, padded(count))
     cdef Columns columns = columns_of(BINOMIAL, modes, n, p, NULL)
-    draw_counts(substream(&job.stream, half, start), &columns, count, lighter)
+    draw_counts(substream(bits_from(&job.stream, start), half), &columns, count, lighter)
     for i in range(count):
         other = counts[places[i]] - lighter[i]
         counts[places[i] + half * is_first[i]] = other

@@ -82,8 +82,7 @@ cdef inline bint read_reals(
     cdef int64_t distinct = 1 if call.inputs[port].size == 1 else count
     widen(call.inputs[port], read_parameter(call, layouts, port, start, count, <char*>tile), distinct, out)
     cdef int64_t place = first_outside[double](out, distinct, domain.low, domain.high)
-    if distinct > 0:
-        repeat_first(out, 0 if distinct == 1 else count, padded(count))
+    repeat_first(out, 0 if distinct == 1 else count, padded(count))
     return place == distinct or blame(call, port, start + place)
 
 
@@ -106,7 +105,7 @@ cdef inline bint read_counts(
     return True
 
 
-cdef inline const char* write_reals(const Tensor* output, const double* draws, int64_t count, char* out) noexcept nogil:
+cdef inline void write_reals(const Tensor* output, const double* draws, int64_t count, char* out) noexcept nogil:
     """Draws are made in float64, so that a float32 one is rounded once and has the same tails."""
     cdef int64_t i
     if output.dtype == FLOAT32:
@@ -115,7 +114,6 @@ cdef inline const char* write_reals(const Tensor* output, const double* draws, i
     else:
         for i in range(count):
             (<double*>out)[i] = draws[i]
-    return out
 
 
 cdef inline Tensor leading_axes(const Tensor* tensor, int dropped) noexcept nogil:

@@ -1,17 +1,13 @@
 # Rejection sampling across SIMD lanes: one attempt for every element, then another for those that failed, packed.
-#
-# Attempt r for the element at position i gets block i of a stream whose counter's high half is moved on by r.
-# So a draw depends on neither its neighbours nor the tile that it is in.
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from abi.kernel cimport TILE, Stream
+from abi.kernel cimport TILE
+from kernels.distributions.lanes cimport Bits, lane_blocks
 from kernels.distributions.parameters cimport repeat_first
-from kernels.distributions.variates cimport BATCH, PADDING, padded
+from kernels.distributions.variates cimport BATCH, padded
 from numerics.packing cimport MARKED, lowest_bit, mark_at_least, pack
-from numerics.philox cimport advanced, fill_words, pick_blocks
 
 cdef enum:
     MAX_COLUMNS = 4
@@ -31,13 +27,6 @@ cdef inline Columns columns_of(int count, double* a, double* b, double* c, doubl
     return columns
 
 
-cdef inline Stream substream(const Stream* stream, uint64_t number, int64_t start) noexcept nogil:
-    """One of the unrelated streams that a draw may use, from position `start` on."""
-    cdef Stream found = advanced(stream, start)
-    found.counter[1] += number << 32
-    return found
-
-
 cdef inline int64_t list_at_least(const double* values, int64_t count, double bound, int32_t* lanes) noexcept nogil:
     """Returns how many reach the bound, which should be few."""
     cdef int64_t first, found = 0
@@ -50,64 +39,45 @@ cdef inline int64_t list_at_least(const double* values, int64_t count, double bo
     return found
 
 
-cdef inline void attempt_run(
-    Attempt attempt, const Stream* stream, const Columns* columns, int64_t first, int64_t count, double* out
-) noexcept nogil:
-    cdef uint64_t bits[2 * BATCH]
-    cdef Columns part = columns[0]
-    cdef int column
-    for column in range(columns.count):
-        part.values[column] += first
-    fill_words(stream, 4 * first, 4 * padded(count), <uint32_t*>bits)
-    attempt(&part, bits, count, out)
-
-
-cdef inline void attempt_picked(
-    Attempt attempt, const Stream* stream, const Columns* columns, const int32_t* lanes, int64_t count, double* out
-) noexcept nogil:
-    cdef uint64_t bits[2 * BATCH]
-    cdef double values[MAX_COLUMNS][BATCH]
-    cdef Columns part = columns[0]
-    cdef int64_t i, column
-    for column in range(columns.count):
-        part.values[column] = values[column]
-        for i in range(count):
-            values[column][i] = columns.values[column][lanes[i]]
-        for i in range(count, padded(count)):
-            values[column][i] = values[column][0]
-    memset(bits, 0, 2 * PADDING * sizeof(uint64_t))
-    pick_blocks(stream, <const uint32_t*>lanes, count, <uint32_t*>bits)
-    attempt(&part, bits, count, out)
+cdef inline void gather(const double* values, const int32_t* lanes, int64_t count, double* out) noexcept nogil:
+    cdef int64_t i
+    for i in range(count):
+        out[i] = values[lanes[i]]
+    repeat_first(out, count, padded(count))
 
 
 cdef inline void draw_lanes(
-    Attempt attempt, Stream stream, const Columns* columns, int32_t* lanes, int64_t count, bint is_run, double* out
+    Attempt attempt, Bits bits, const Columns* columns, int32_t* lanes, int64_t count, bint is_run, double* out
 ) noexcept nogil:
     """Attempts the listed lanes until all are accepted, using up the list. A run is every lane from 0 on."""
-    cdef double picked[BATCH]
+    cdef uint64_t blocks[2 * BATCH]
+    cdef double gathered[MAX_COLUMNS + 1][BATCH]
     cdef double* results
+    cdef Columns part = columns[0]
     cdef int64_t batch, first, size, waiting, i
     cdef uint64_t rejected
     while count > 0:
         waiting = 0
         for batch in range((count + BATCH - 1) // BATCH):
             first = batch * BATCH
-            size, results = min(count - first, <int64_t>BATCH), out + first if is_run else &picked[0]
-            if is_run:
-                attempt_run(attempt, &stream, columns, first, size, results)
-            else:
-                attempt_picked(attempt, &stream, columns, lanes + first, size, results)
-                for i in range(size):
-                    out[lanes[first + i]] = results[i]
+            size, results = min(count - first, <int64_t>BATCH), out + first if is_run else &gathered[MAX_COLUMNS][0]
+            lane_blocks(&bits, NULL if is_run else lanes + first, first, size, blocks)
+            for i in range(columns.count):
+                part.values[i] = columns.values[i] + first if is_run else &gathered[i][0]
+                if not is_run:
+                    gather(columns.values[i], lanes + first, size, gathered[i])
+            attempt(&part, blocks, size, results)
+            for i in range(0 if is_run else size):
+                out[lanes[first + i]] = results[i]
             for i in range(0, size, 64):
                 rejected = mark_at_least[double](results + i, size - i, INFINITY)
                 waiting += pack[int32_t](rejected, lanes + first + i, size - i, lanes + waiting)
         count, is_run = waiting, False
-        stream.counter[1] += 1
+        bits.stream.counter[1] += 1
 
 
 cdef inline void draw_either(
-    Attempt below, Attempt above, double bound, Stream stream, const Columns* columns, int64_t count, double* out
+    Attempt below, Attempt above, double bound, Bits bits, const Columns* columns, int64_t count, double* out
 ) noexcept nogil:
     """Draws at most TILE lanes, with one method where the first column is below `bound` and another elsewhere."""
     cdef int32_t lanes[2][TILE]
@@ -124,5 +94,5 @@ cdef inline void draw_either(
         marks ^= ~0ULL >> max(MARKED - left, 0)
         sizes[0] += pack[int32_t](marks, places, left, lanes[0] + sizes[0])
     for i in range(2):
-        draw_lanes(above if i else below, stream, columns, lanes[i], sizes[i], sizes[i] == count, out)
+        draw_lanes(above if i else below, bits, columns, lanes[i], sizes[i], sizes[i] == count, out)
     repeat_first(out, count, padded(count))

@@ -1,12 +1,11 @@
-# What the other continuous distributions are written with: draws without parameters, and a check of a parameter.
+# Draws without parameters, which most continuous distributions are written with.
 
-from libc.float cimport FLT_MAX
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from abi.kernel cimport ALL_AXES, FLOAT32, TILE, Call, attr, fail, producer, read, state
+from abi.kernel cimport FLOAT32, TILE, Call, attr, producer, state
 from abi.stack cimport stack_tile
-from kernels.distributions.parameters cimport LARGEST, SMALLEST, first_outside, write_reals
+from kernels.distributions.parameters cimport write_reals
 from kernels.distributions.variates cimport (
     BATCH, direction64, exponentials, normal_pairs32, normal_pairs64, open_uniform, padded, take_logs
 )
@@ -15,9 +14,6 @@ from numerics.exponential cimport bits_of_double, double_from
 
 cdef enum Family:  # In the order of the attr's choices.
     UNIFORM, NORMAL, EXPONENTIAL, LAPLACE, LOGISTIC, GUMBEL, CAUCHY
-
-cdef enum Interval:  # Likewise.
-    FINITE, NOT_NEGATIVE, POSITIVE, POSITIVE_PROBABILITY
 
 cdef enum:
     GRAIN = 16 * TILE
@@ -101,34 +97,7 @@ cdef void prepare(Call* call) noexcept nogil:
     call.grain = GRAIN
 
 
-cdef inline Interval* interval_of(const Call* call) noexcept nogil:
-    return <Interval*>state(call, sizeof(Interval))
-
-
-cdef void prepare_check(Call* call) noexcept nogil:
-    interval_of(call)[0] = <Interval>attr(call, "interval", FINITE)
-    call.grain = 8 * GRAIN
-
-
-cdef const char* fill_check(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
-    cdef const char* values = read(call.inputs[0], start, count, out)
-    cdef Interval interval = interval_of(call)[0]
-    cdef bint is_narrow = call.inputs[0].dtype == FLOAT32
-    cdef double largest = FLT_MAX if is_narrow else LARGEST, smallest = 2.0 ** -149 if is_narrow else SMALLEST
-    cdef double low = -largest if interval == FINITE else 0 if interval == NOT_NEGATIVE else smallest
-    cdef double high = 1 if interval == POSITIVE_PROBABILITY else largest
-    cdef int64_t place
-    if is_narrow:
-        place = first_outside[float](<const float*>values, count, low, high)
-    else:
-        place = first_outside[double](<const double*>values, count, low, high)
-    if place < count:
-        fail(call, "bad_parameter", 0, start + place, ALL_AXES)
-    return values
-
-
 KERNELS = {
-    "CheckRange": producer(prepare_check, fill_check, ("x",)),
     "StandardCauchy": producer(prepare, fill),
     "StandardDraw": producer(prepare, fill),
 }

@@ -8,10 +8,11 @@ from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 
 from abi.kernel cimport TILE, Call, Stream, scratch
 from kernels.distributions.counting cimport Peak, Ratios, find_modes, find_peak, find_ratios
-from kernels.distributions.rejection cimport Columns, substream
+from kernels.distributions.lanes cimport Bits, substream
+from kernels.distributions.rejection cimport Columns
 from kernels.distributions.variates cimport open_uniform
 from numerics.packing cimport lowest_bit, mark_at_least
-from numerics.philox cimport fill_words, first_block
+from numerics.philox cimport advanced, fill_words, first_block
 
 cdef enum:
     HEAD_BITS = 16
@@ -26,16 +27,9 @@ cdef struct Table:
     int shift  # From a head to its entry in the guide.
 
 
-cdef inline const uint16_t* read_heads(
-    const Stream* stream, int64_t start, int64_t count, uint32_t* words
-) noexcept nogil:
-    """16 random bits for each position."""
-    fill_words(stream, start >> 1, ((start & 1) + count + 1) >> 1, words)
-    return <const uint16_t*>words + (start & 1)
-
-
-cdef inline double uniform_after_head(const Stream* stream, int64_t position) noexcept nogil:
-    cdef Stream rest = substream(stream, 1, position)
+cdef inline double uniform_after_head(Bits source, int64_t lane) noexcept nogil:
+    source = substream(source, 1)
+    cdef Stream rest = advanced(&source.stream, source.start + lane)
     cdef uint64_t bits[2]
     first_block(&rest, <uint32_t*>bits)
     return open_uniform(bits[0])
@@ -58,15 +52,14 @@ cdef inline void fill_guide(const double* bounds, int64_t length, int shift, uin
             guide[done], done = index + UNSETTLED, done + 1
 
 
-cdef inline void build_table(Call* call, const Columns* columns, Table* table) noexcept nogil:
-    """For the first lane, if the result is large enough. What the table leaves out has a chance below 1e-20."""
+cdef inline void build_table(Call* call, const Columns* columns, int64_t size, Table* table) noexcept nogil:
+    """For the first lane, if `size` draws repay it. What the table leaves out has a chance below 1e-20."""
     cdef Ratios ratios
     cdef Peak peak
     find_modes(columns, 1)
     find_ratios(columns, 1, &ratios)
     find_peak(columns, 1, &peak)
     cdef double deviation = sqrt(peak.variance[0]), total = 0
-    cdef int64_t size = call.outputs[0].size
     if not (deviation <= WIDEST and size >= DRAWS_PER_DEVIATION * (deviation + 4)):
         return
     cdef int64_t i, mode = <int64_t>columns.values[0][0], reach = <int64_t>(10 * deviation) + 20
@@ -94,16 +87,17 @@ cdef inline void build_table(Call* call, const Columns* columns, Table* table) n
 
 
 cdef inline void look_up(
-    const Table* table, const Stream* stream, int64_t start, int64_t count, int64_t origin, int64_t sign, int64_t* out
+    const Table* table, Bits bits, int64_t count, int64_t origin, int64_t sign, int64_t* out
 ) noexcept nogil:
-    """Writes origin + sign * k for each draw k."""
+    """Writes origin + sign * k for each draw k. A round that has a table is too long to share its tile."""
     cdef uint32_t words[TILE]
     cdef int32_t found[TILE]
-    cdef const uint16_t* heads = read_heads(stream, start, count, words)
+    cdef const uint16_t* heads = <const uint16_t*>words + (bits.start & 1)
     cdef const uint16_t* guide = table.guide
     cdef int64_t first, i, shift = table.shift
     cdef uint64_t unsettled
     cdef double rest
+    fill_words(&bits.stream, bits.start >> 1, ((bits.start & 1) + count + 1) >> 1, words)
     for i in range(count):
         found[i] = guide[<uint32_t>heads[i] >> shift]
     for first in range(0, count, 64):
@@ -111,7 +105,7 @@ cdef inline void look_up(
         while unsettled:
             i, unsettled = first + lowest_bit(unsettled), unsettled & (unsettled - 1)
             found[i] -= UNSETTLED
-            rest = uniform_after_head(stream, start + i)
+            rest = uniform_after_head(bits, i)
             while table.bounds[found[i]] - heads[i] < rest:
                 found[i] += 1
     origin += sign * table.lowest

@@ -1,0 +1,33 @@
+op: StandardGamma
+doc: Draws from the gamma distribution with scale 1.
+types:
+  T: [float32, float64]
+  Size: [int32, int64]
+  Seed: [int32, int64]
+inputs:
+  shape:
+    type: T[...]
+    doc: 0 or more.
+  size:
+    type: Size | Size[rank]
+    optional: true
+    doc: The shape of the result, with which the parameters broadcast.
+  seed:
+    type: Seed[2]
+    doc: Equal seeds give equal draws.
+attrs:
+  dtype:
+    type: dtype
+    default: T
+    choices: [float32, float64]
+    doc: The dtype of the result.
+outputs:
+  y: dtype[*sample_shape(size, shape)]
+raises:
+  bad_parameter: "{where} is {found}, but it must be finite, and 0 or more"
+traits: {independent_axes: all, broadcast: [shape], batches_seeds: true}
+examples:
+  - given: {shape: [0, 0.5, 100], seed: [1, 2]}
+    expect: {y: [0.0, 0.13884072, 96.807236]}
+  - given: {shape: [1, -1], seed: [1, 2]}
+    fails: bad_parameter
