@@ -9,7 +9,7 @@ from libc.string cimport memcpy, memset
 from abi.kernel cimport FLOAT32, FLOAT64, INT32, INT64, TILE, VECTOR_BYTES, Dtype, Tensor
 from abi.stack cimport stack_tile
 from numerics.ordering cimport Keying, Order, keying_for, lowest_key
-from numerics.transpose cimport padded, to_columns
+from numerics.transpose cimport transpose
 from numerics.vectors cimport (
     Vector, load_half_vector, load_vector, store_vector, vector_add, vector_and, vector_maximum, vector_or,
     vector_repeat, vector_shift_right, vector_subtract, vector_xor, widen_floats, widen_integers
@@ -212,20 +212,25 @@ cdef inline void reduce_in_sequence(
 ) noexcept nogil:
     cdef Slabs slabs = Slabs(count, length * width, length, width, width, width, True)
     cdef int64_t rows, most, first = 0, size = reducer.term_size, lanes = VECTOR_BYTES >> (2 if size == 4 else 3)
+    cdef bint adds = reducer.accumulate == add_floats
     cdef char* columns = stack_tile(sizeof(Tile))
     if width > 1 or length == 0 or count < lanes or size != 4 and size != 8:
         reducer.accumulate(reducer, terms, &slabs, totals)
         return
-    most = padded(length, lanes) * size
-    most = count if count * most <= <int64_t>sizeof(Tile) else <int64_t>sizeof(Tile) // most
+    most = count if adds or count * length * size <= <int64_t>sizeof(Tile) else sizeof(Tile) // (length * size)
     while first < count:
         first = min(first, count - lanes)  # The last few rows go with some that are done.
         rows = min(count - first, most) & -lanes
-        if size == 4:
-            to_columns(<const int32_t*>terms + first * length, rows, length, <int32_t*>columns)
+        if adds and size == 4:
+            transpose(<const int32_t*>terms + first * length, rows, length, <double*>totals + first)
+        elif adds:
+            transpose(<const int64_t*>terms + first * length, rows, length, <double*>totals + first)
         else:
-            to_columns(<const int64_t*>terms + first * length, rows, length, <int64_t*>columns)
-        accumulate_rows(reducer, columns, length, rows, rows, True, totals + first * reducer.total_size)
+            if size == 4:
+                transpose(<const int32_t*>terms + first * length, rows, length, columns)
+            else:
+                transpose(<const int64_t*>terms + first * length, rows, length, columns)
+            accumulate_rows(reducer, columns, length, rows, rows, True, totals + first * reducer.total_size)
         first += rows
 
 

@@ -9,13 +9,18 @@ from libc.stdint cimport int32_t, int64_t
 from abi.kernel cimport VECTOR_BYTES
 from abi.stack cimport stack_tile
 from numerics.vectors cimport (
-    Vector, even_blocks, even_in_blocks, even_lanes, hide, load_part, load_whole, odd_blocks, odd_in_blocks, odd_lanes,
-    store_whole, vector_permute
+    Vector, even_blocks, even_in_blocks, even_lanes, half_of, hide, load_part, load_whole, odd_blocks, odd_in_blocks,
+    odd_lanes, store_whole, vector_add, vector_permute, vector_repeat, widen_floats
 )
 
 ctypedef fused lane_t:
     int32_t
     int64_t
+
+# The columns are stored as bytes. Or they are floats, and are added from first to last into a double for each row.
+ctypedef fused out_t:
+    char
+    double
 
 # The size of each type is a span, which is thus a constant: only unrolled loops keep their vectors in registers.
 cdef struct Span2:
@@ -51,61 +56,80 @@ cdef inline void unzip(Vector* vectors, int count, int step, lane_t like) noexce
             vectors[count // 2 + i] = odd_blocks(before[2 * i], before[2 * i + 1])
 
 
-cdef inline void transpose_span(
-    const lane_t* items, int64_t rows, int64_t length, int64_t width, lane_t* columns, const span_t* tag
+cdef inline void load_columns(
+    const lane_t* items, int64_t length, int64_t width, const int32_t* order, Vector* columns, const span_t* tag
 ) noexcept nogil:
-    """Transposes the first `width` columns, which are at most a span."""
+    """The first `width` columns, at most a span, of as many rows as a vector has lanes."""
+    cdef int i, span = sizeof(span_t), rows_in_vector = VECTOR_BYTES // sizeof(lane_t) // span
+    if width == span:
+        for i in range(span):
+            columns[i] = load_whole(items)
+            items += rows_in_vector * length
+            hide(items)
+    else:
+        for i in range(span):
+            columns[i] = load_part(items, rows_in_vector * width * sizeof(lane_t))
+            if rows_in_vector > 1:
+                columns[i] = vector_permute(columns[i], load_whole(order))
+            items += rows_in_vector * length
+            hide(items)
+
+
+cdef inline void transpose_span(
+    const lane_t* items, int64_t rows, int64_t length, out_t* target, const span_t* tag
+) noexcept nogil:
     cdef int i, span = sizeof(span_t), lanes = VECTOR_BYTES // sizeof(lane_t), words = sizeof(lane_t) // 4
-    cdef int64_t _, rows_in_vector = lanes // span
-    cdef int32_t* padding = <int32_t*>stack_tile(VECTOR_BYTES)
+    cdef bint adds = out_t is double
+    cdef char* out = <char*>target
+    cdef int64_t _, first
+    cdef int32_t* order = <int32_t*>stack_tile(VECTOR_BYTES)
+    cdef Vector low, high
     cdef Vector[16] vectors
+    cdef char* column
     if span > lanes:
         return
-    for i in range(VECTOR_BYTES // 4 if width < span else 0):
-        padding[i] = i // (span * words) * <int>length * words + i % (span * words)
+    for i in range(lanes * words if length < span < lanes else 0):  # Spreads a vector's rows out, to a span each.
+        order[i] = i // (span * words) * <int>length * words + i % (span * words)
     for _ in range(rows // lanes):
-        if width == span:
+        low = high = vector_repeat(<double>0)
+        first, column = 0, out
+        while first < length:
+            load_columns(items + first, length, min(length - first, <int64_t>span), order, &vectors[0], tag)
+            unzip(&vectors[0], span, 0, <lane_t>0)
+            if span > 2:
+                unzip(&vectors[0], span, 1, <lane_t>0)
+            if span > 4:
+                unzip(&vectors[0], span, 2, <lane_t>0)
+            if span > 8:
+                unzip(&vectors[0], span, 3, <lane_t>0)
             for i in range(span):
-                vectors[i] = load_whole(items)
-                items += rows_in_vector * length
-                hide(items)
-        else:
-            for i in range(span):
-                vectors[i] = load_part(items, rows_in_vector * width * sizeof(lane_t))
-                if span < lanes:
-                    vectors[i] = vector_permute(vectors[i], load_whole(padding))
-                items += rows_in_vector * length
-                hide(items)
-        unzip(&vectors[0], span, 0, <lane_t>0)
-        if span > 2:
-            unzip(&vectors[0], span, 1, <lane_t>0)
-        if span > 4:
-            unzip(&vectors[0], span, 2, <lane_t>0)
-        if span > 8:
-            unzip(&vectors[0], span, 3, <lane_t>0)
-        for i in range(span):
-            store_whole(columns, vectors[i])
-            columns += rows
-            hide(columns)
-        columns += lanes - span * rows
+                if first + i == length:
+                    break
+                if not adds:
+                    store_whole(column, vectors[i])
+                    column += rows * sizeof(lane_t)
+                    hide(column)
+                elif lane_t is int64_t:
+                    low = vector_add(low, vectors[i], <double>0)
+                else:
+                    low = vector_add(low, widen_floats(half_of(vectors[i], 0)), <double>0)
+                    high = vector_add(high, widen_floats(half_of(vectors[i], 1)), <double>0)
+            first += span
+        if adds:
+            store_whole(out, low)
+            if lane_t is int32_t:
+                store_whole(out + VECTOR_BYTES, high)
+        items, out = items + lanes * length, out + (8 * lanes if adds else VECTOR_BYTES)
 
 
-cdef inline int64_t padded(int64_t length, int64_t lanes) noexcept nogil:
-    """How many columns `to_columns` writes."""
-    return length if length >= lanes else 16 if length > 8 else 8 if length > 4 else 4 if length > 2 else 2
-
-
-cdef inline void to_columns(const lane_t* items, int64_t rows, int64_t length, lane_t* columns) noexcept nogil:
-    """Transposes [rows, length]. `rows` is a multiple of the lanes in a vector. See `padded` for the room needed."""
-    cdef int64_t first = 0, lanes = VECTOR_BYTES // sizeof(lane_t), width = min(length, lanes)
-    while first < length:
-        first = min(first, length - width)  # The last square may overlap the one before.
-        if width > 8:
-            transpose_span(items + first, rows, length, width, columns + first * rows, <Span16*>NULL)
-        elif width > 4:
-            transpose_span(items + first, rows, length, width, columns + first * rows, <Span8*>NULL)
-        elif width > 2:
-            transpose_span(items + first, rows, length, width, columns + first * rows, <Span4*>NULL)
-        else:
-            transpose_span(items + first, rows, length, width, columns + first * rows, <Span2*>NULL)
-        first += lanes
+cdef inline void transpose(const lane_t* items, int64_t rows, int64_t length, out_t* out) noexcept nogil:
+    """Of [rows, length], where `rows` is a multiple of the lanes in a vector."""
+    cdef int64_t width = min(length, <int64_t>(VECTOR_BYTES // sizeof(lane_t)))
+    if width > 8:
+        transpose_span(items, rows, length, out, <Span16*>NULL)
+    elif width > 4:
+        transpose_span(items, rows, length, out, <Span8*>NULL)
+    elif width > 2:
+        transpose_span(items, rows, length, out, <Span4*>NULL)
+    else:
+        transpose_span(items, rows, length, out, <Span2*>NULL)

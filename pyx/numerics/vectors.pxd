@@ -39,6 +39,7 @@ cdef extern from * nogil:
     #define EACH_WORD(...) WORDS8(0, __VA_ARGS__), WORDS8(8, __VA_ARGS__)
     #define LOAD_PART(from, size) _mm512_maskz_loadu_epi32((1 << (size) / 4) - 1, from)
     #define STORE_PART(to, size, a) _mm512_mask_storeu_epi32(to, (1 << (size) / 4) - 1, a)
+    #define half_of(a, high) (HalfVector)_mm512_extracti64x4_epi64(a, high)
     #define widen_floats(half) (Vector)_mm512_cvtps_pd((__m256)(half))
     #define widen_integers(half) _mm512_cvtepi32_epi64((__m256i)(half))
     #define vector_maximum(a, b, like) (sizeof(like) == 4 ? _mm512_max_epi32(a, b) : _mm512_max_epi64(a, b))
@@ -47,6 +48,7 @@ cdef extern from * nogil:
     #define FIRST_BYTES(size) (__m256i)((Words){0, 4, 8, 12, 16, 20, 24, 28} < (int32_t)(size))
     #define LOAD_PART(from, size) _mm256_maskload_epi32((const int*)(from), FIRST_BYTES(size))
     #define STORE_PART(to, size, a) _mm256_maskstore_epi32((int*)(to), FIRST_BYTES(size), a)
+    #define half_of(a, high) (HalfVector)_mm256_extracti128_si256(a, high)
     #define widen_floats(half) (Vector)_mm256_cvtps_pd((__m128)(half))
     #define widen_integers(half) _mm256_cvtepi32_epi64((__m128i)(half))
     #define vector_maximum(a, b, like) \\
@@ -57,6 +59,7 @@ cdef extern from * nogil:
     #define STORE_WORD(i, to, size, a) ((size) > 4 * (i) ? ((int32_t*)(to))[i] = ((Words)(a))[i] : 0)
     #define LOAD_PART(from, size) (Vector)(Words){EACH_WORD(LOAD_WORD, from, size)}
     #define STORE_PART(to, size, a) (void)(EACH_WORD(STORE_WORD, to, size, a))
+    #define half_of(a, high) (HalfVector)(a)[high]
     typedef float HalfFloats __attribute__((vector_size(8)));
     #define widen_floats(half) IN_LANES(0.0, __builtin_convertvector((HalfFloats)(half), Lanes))
     #define widen_integers(half) __builtin_convertvector(half, Vector)
@@ -91,6 +94,7 @@ cdef extern from * nogil:
     void hide(...)
     Vector load_part "LOAD_PART" (const void* source, int size)
     void store_part "STORE_PART" (void* target, int size, Vector vector)
+    HalfVector half_of(Vector a, int high)  # `high` is a literal.
     Vector widen_floats(HalfVector half)
     Vector widen_integers(HalfVector half)
     Vector vector_repeat(...)  # (value)

@@ -9,7 +9,7 @@ from numerics.ordering cimport BY_VALUE, BY_VALUE_REVERSED, Order, is_lossy, ord
 from numerics.selection cimport (
     Selection, find_maxima, plan_selection, select_by_maxima, select_highest, sort_highest_first
 )
-from numerics.transpose cimport padded, to_columns
+from numerics.transpose cimport transpose
 from numerics.vectors cimport (
     Vector, load_vector, store_vector, vector_add, vector_greater, vector_maximum, vector_repeat, vector_select
 )
@@ -122,7 +122,7 @@ cdef void rank_short_rows(const Ranking* job, int64_t row, int64_t last, ordinal
     cdef Tile[2] keys, columns
     cdef ordinal[TILE] positions
     cdef int64_t rows, width, length = job.length, lanes = VECTOR_BYTES // sizeof(ordinal)
-    cdef int64_t most = <int64_t>(sizeof(keys) // sizeof(ordinal)) // padded(length, lanes)
+    cdef int64_t most = <int64_t>(sizeof(keys) // sizeof(ordinal)) // length
     most = min(most, <int64_t>ABREAST) if job.values != NULL else min(most // 2, <int64_t>TILE)
     while row < last:
         rows = min(last - row, most & -lanes)
@@ -130,7 +130,7 @@ cdef void rank_short_rows(const Ranking* job, int64_t row, int64_t last, ordinal
         read_keys(job.source, row * length, rows * length, job.order, <ordinal*>keys)
         if rows < width:
             memset(<ordinal*>keys + rows * length, 0, (width - rows) * length * sizeof(ordinal))
-        to_columns(<const ordinal*>keys, width, length, <ordinal*>columns)
+        transpose(<const ordinal*>keys, width, length, <char*>columns)
         if job.values != NULL:
             rank_columns_abreast(job, row, rows, <const ordinal*>columns, width)
         else:
