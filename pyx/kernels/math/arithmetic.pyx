@@ -4,14 +4,16 @@ from cython cimport floating
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from abi.kernel cimport (
-    COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT8, UINT16, UINT32, UINT64, Call, Loop
+    COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT8, UINT16, UINT32, UINT64,
+    Call, Loop, Tensor,
 )
 from kernels.math.elementwise cimport (
     LIGHT_GRAIN, NoScalar, Operation, ScalarX, ScalarY,
-    broadcasting, broadcasting_with, by_tiles, fill, form, mask_of, new_operation, number, x_at, y_at,
+    broadcasting, broadcasting_with, by_tiles, fill, form, mask_of, new_operation, number, plan_of, prepare, x_at, y_at,
 )
 from kernels.math.narrow cimport MINUS, PLUS, TIMES, combine_narrow
 from kernels.math.overflow cimport checked_difference, checked_product, checked_sum
+from numerics.broadcast cimport Broadcast
 from numerics.exponential cimport bits_of_double, double_from
 from numerics.halves cimport bits_of, float_from
 
@@ -123,6 +125,24 @@ cdef const char* fill_product(Call* call, int64_t start, int64_t count, char* ou
     return fill(call, start, count, out)
 
 
+cdef void prepare_product(Call* call) noexcept nogil:
+    """Passes on a gather's offer when each of its rows has one factor, as in weighted message passing."""
+    cdef const Tensor* out = call.outputs[0]
+    cdef int port = call.inputs[0].size == out.size
+    cdef const Tensor* factors = call.inputs[port]
+    cdef const Tensor* rows = call.inputs[1 - port]
+    cdef const Broadcast* layout = &plan_of(call).layouts[port]
+    prepare(call)
+    call.lookup.width = 0
+    if rows.is_tile or factors.is_tile:
+        return
+    if out.dtype in (FLOAT32, FLOAT64) and rows.data == NULL and 1 < factors.size < out.size == rows.size:
+        if layout.repeats and layout.width == rows.producer.lookup.width and layout.width * layout.runs == out.size:
+            call.lookup = rows.producer.lookup
+            call.lookup.width = layout.width if call.lookup.scales == NULL else 0
+            call.lookup.scales = factors.data
+
+
 cdef Operation* sums = new_operation(LIGHT_GRAIN, NULL)
 cdef Operation* differences = new_operation(LIGHT_GRAIN, NULL)
 cdef Operation* products = new_operation(LIGHT_GRAIN, NULL)
@@ -168,9 +188,9 @@ define_complex(COMPLEX64, <float*>NULL)
 define_complex(COMPLEX128, <double*>NULL)
 
 KERNELS = {
-    "AddV2": broadcasting_with(fill_sum, sums),
-    "Sub": broadcasting_with(fill_difference, differences),
-    "Mul": broadcasting_with(fill_product, products),
+    "AddV2": broadcasting_with(prepare, fill_sum, sums),
+    "Sub": broadcasting_with(prepare, fill_difference, differences),
+    "Mul": broadcasting_with(prepare_product, fill_product, products),
     "RealDiv": broadcasting(quotients),
     "Minimum": broadcasting(minima),
     "Maximum": broadcasting(maxima),

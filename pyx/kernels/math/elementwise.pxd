@@ -5,7 +5,7 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, u
 from libc.stdlib cimport calloc
 
 from abi.kernel cimport (
-    ALL_AXES, DTYPE_COUNT, FLOAT32, FLOAT64, TILE, Call, Dtype, Fill, Loop, Tensor,
+    ALL_AXES, DTYPE_COUNT, FLOAT32, FLOAT64, TILE, Call, Dtype, Fill, Loop, Run, Tensor,
     fail, parallel_for, producer, state,
 )
 from abi.stack cimport stack_tile
@@ -132,12 +132,12 @@ cdef inline object function(Loop for_float32, Loop for_float64):
 
 cdef inline object broadcasting(const Operation* operation):
     """The kernel of an op with two or three inputs."""
-    return broadcasting_with(fill, operation)
+    return broadcasting_with(prepare, fill, operation)
 
 
-cdef inline object broadcasting_with(Fill own_fill, const Operation* operation):
-    """For an op that has a shortcut, and calls `fill` where that does not apply."""
-    return producer(prepare, own_fill, ("*",), run, find_loop, operation)
+cdef inline object broadcasting_with(Run own_prepare, Fill own_fill, const Operation* operation):
+    """For an op with shortcuts of its own, which fall back on `prepare` and `fill`."""
+    return producer(own_prepare, own_fill, ("*",), run, find_loop, operation)
 
 
 # Running them
