@@ -100,7 +100,8 @@ cdef inline Lanes multiples_below64(Lanes x, uint64_t span, uint64_t reciprocal)
 
 cdef bint reduce_to_range(const Draws* draws, const unsigned_t* raw, int64_t count, unsigned_t* out) noexcept nogil:
     """Returns whether any raw value is unfair. `raw` is a whole tile, as its last vector is read in full."""
-    cdef unsigned_t lowest = draws.lowest, span = draws.span, reciprocal = draws.reciprocal, rest, highest = 0
+    cdef unsigned_t lowest = draws.lowest, span = draws.span, reciprocal = draws.reciprocal, rest
+    cdef unsigned_t unfair_values = ~draws.highest_fair, carries = 0
     cdef unsigned_t multiples[TILE]
     cdef int64_t i, width = sizeof(Lanes) // sizeof(unsigned_t)
     cdef Lanes x
@@ -112,10 +113,11 @@ cdef bint reduce_to_range(const Draws* draws, const unsigned_t* raw, int64_t cou
             x = multiples_below64(x, span, reciprocal)
         memcpy(multiples + i * width, &x, sizeof(Lanes))
     for i in range(count):
-        highest, rest = max(highest, raw[i]), raw[i] - multiples[i]
+        carries |= raw[i] & ~(raw[i] + unfair_values)  # Only an unfair value wraps, and so loses its top bit.
+        rest = raw[i] - multiples[i]
         # A rest that is already below the span wraps in the second candidate, which then loses.
         out[i] = lowest + min(rest, <unsigned_t>(rest - span))
-    return highest > draws.highest_fair
+    return carries >> (8 * sizeof(unsigned_t) - 1)
 
 
 cdef inline int keep_unfair(const Draws* draws, const unsigned_t* raw, int count, int32_t* places) noexcept nogil:

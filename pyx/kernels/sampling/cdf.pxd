@@ -5,20 +5,21 @@
 
 from cython cimport floating
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport INT32_MAX, int32_t, int64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t
 from libc.string cimport memset
 
-from abi.kernel cimport FLOAT64, TILE
+from abi.kernel cimport FLOAT64, INT64, TILE, Tensor
 from kernels.sampling.job cimport DRAW_COST, GRAIN, Row, run_stage, store_row
 from kernels.sampling.logits cimport check_peak, exact_weights, read_classes, weigh_values
 from numerics.indices cimport prefetch
-from numerics.philox cimport fill_uniform_doubles
+from numerics.philox cimport fill_words, uniform_at
 
 cdef enum:
     DRAW_BATCH = 512  # Searched for together, so that their cache misses overlap.
     CLASSES_PER_DRAW = 8  # Beyond this, building a guide table costs more than it saves.
     CACHED_CLASSES = 1 << 16  # Beyond this, the cdf and its guide outgrow the L2 cache.
     CDF_CHUNK = 32  # Classes that are weighed, and then added up, at a time.
+    STRIDE = 4  # Steps of the cdf that a guided search compares at once. As many infinities follow the last.
     FEWEST_GUIDED = 32  # Fewer draws never pay for a guide table.
     MOST_SHORT_BUCKETS = 8192  # The most that a short row's guide takes; it then fills the L1 cache.
 
@@ -96,12 +97,19 @@ cdef inline void build_guide(void* context, int64_t start, int64_t stop, int wor
         guide[i] = latest
 
 
+cdef inline int steps_passed(const double* cdf, double target) noexcept nogil:
+    cdef int i, passed = 0
+    for i in range(STRIDE):
+        passed += cdf[i] <= target
+    return passed
+
+
 cdef inline void search_guided(const Row* row, const double* targets, int64_t count, int64_t* found) noexcept nogil:
     """Buckets are equally likely, so at any skew a draw walks classes / buckets steps on average."""
     cdef const double* cdf = row.weights
     cdef const int32_t* guide = row.guide
     cdef double scale = row.buckets_per_weight
-    cdef int32_t pending[DRAW_BATCH]
+    cdef int32_t[DRAW_BATCH] pending, passed
     cdef int64_t i, draw, left = 0
     for i in range(count):
         pending[i] = <int32_t>(targets[i] * scale)
@@ -114,15 +122,19 @@ cdef inline void search_guided(const Row* row, const double* targets, int64_t co
         for i in range(count):
             found[i] = guide[pending[i]]
             prefetch(cdf + found[i])
+            prefetch(cdf + found[i] + STRIDE)
     for i in range(count):
         pending[left] = i
         left += cdf[found[i]] <= targets[i]
     while left > 0:
         count, left = left, 0
         for i in range(count):
+            draw = pending[i]
+            passed[i] = steps_passed(cdf + found[draw] + 1, targets[draw])
+        for i in range(count):
             draw = pending[left] = pending[i]
-            found[draw] += 1
-            left += cdf[found[draw]] <= targets[draw]
+            found[draw] += min(passed[i] + 1, <int>STRIDE)
+            left += passed[i] == STRIDE
 
 
 cdef inline void bisect(
@@ -140,28 +152,37 @@ cdef inline void bisect(
 cdef inline void search_cdf(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     cdef Row* row = <Row*>context
     cdef double targets[DRAW_BATCH]
-    cdef int64_t found[DRAW_BATCH]
+    cdef int64_t buffer[DRAW_BATCH]
     cdef double total = row.weights[row.classes - 1]
+    cdef const Tensor* y = row.job.call.outputs[0]
+    cdef bint is_direct = y.dtype == INT64 and row.class_ids == NULL and not row.job.is_transposed
+    cdef int64_t* found = buffer
     cdef int64_t i, count
     while start < stop:
         count = min(DRAW_BATCH, stop - start)
-        fill_uniform_doubles(&row.stream, row.first_uniform + start, count, targets)
+        fill_words(&row.stream, 2 * (row.first_uniform + start), 2 * count, <uint32_t*>targets)
         for i in range(count):
-            targets[i] *= total
+            targets[i] = uniform_at(<uint32_t*>targets, i) * total
+        if is_direct:
+            found = <int64_t*>y.data + row.index * row.job.samples + start
         if row.buckets_per_weight > 0:
             search_guided(row, targets, count, found)
         else:
             bisect(row.weights, row.classes, targets, count, found)
-        store_row(row, start, found, count)
+        if not is_direct:
+            store_row(row, start, found, count)
         start += count
 
 
 cdef inline void draw_from_cdf(Row* row) noexcept nogil:
     cdef double total = build_cdf(row)
+    cdef int i
     if not 2.0 ** -600 < total < INFINITY:  # Only if the input changed under us. The searches rely on this.
         check_peak(row.job, row.index, INFINITY)
         return
     row.buckets_per_weight = bucket_count(row.classes, row.job.samples) / total
     if row.buckets_per_weight > 0:
+        for i in range(STRIDE):
+            row.weights[row.classes + i] = INFINITY
         run_stage(row, build_guide, row.classes, GRAIN)
     run_stage(row, search_cdf, row.job.samples, GRAIN // DRAW_COST)

@@ -9,7 +9,7 @@ from libc.math cimport INFINITY, fabsf
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from abi.kernel cimport FLOAT32, FLOAT64, TILE, Tensor, read
+from abi.kernel cimport FLOAT32, FLOAT64, TILE, VECTOR_BYTES, Tensor, read
 from kernels.sampling.approximate cimport LOWEST_ROUGH_LOGIT, at_least, rough_exp
 from kernels.sampling.job cimport Job, Row, start_row, store_draws, workspace_of
 from kernels.sampling.strategy cimport draw_row, row_bytes
@@ -96,7 +96,12 @@ cdef inline void load_columns(
     else:
         memset(staged + rows * classes, 0, (LANE_ROWS - rows) * classes * sizeof(float))
         copy_as_floats(job.logits, start, rows * classes, staged)
-    for i in range(ceil_divide(classes, SQUARE)):  # The last squares run on into the next row, which is harmless.
+    # A few last columns are quicker to copy one by one than to transpose as a square.
+    cdef int64_t lane, squares = ceil_divide(max(classes - 128 // VECTOR_BYTES, 0), SQUARE)
+    for i in range(squares * SQUARE, classes):
+        for lane in range(LANE_ROWS):
+            columns[i * LANE_ROWS + lane] = staged[lane * classes + i]
+    for i in range(squares):  # The last squares run on into the next row, which is harmless.
         for half in range(LANE_ROWS // SQUARE):
             transpose_square(
                 <const char*>(staged + SQUARE * (half * classes + i)),

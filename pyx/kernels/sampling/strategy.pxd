@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, int64_t
 
 from abi.kernel cimport TILE
 from kernels.sampling.approximate cimport FINE_ERROR, ROUGH_ERROR, SUM_BLOCK
-from kernels.sampling.cdf cimport bucket_count, draw_from_cdf
+from kernels.sampling.cdf cimport STRIDE, bucket_count, draw_from_cdf
 from kernels.sampling.estimate cimport draw_by_tiles, sum_tiles_finely, sum_tiles_roughly, summing_error, unify_shifts
 from kernels.sampling.groups cimport CLASS_GROUP, draw_by_groups
 from kernels.sampling.job cimport GRAIN, Row, run_stage
@@ -36,7 +36,7 @@ cdef inline int64_t tile_slots(int64_t classes) noexcept nogil:
 cdef inline int64_t row_bytes(int64_t classes, int64_t samples) noexcept nogil:
     """The workspace for `draw_row`. A few draws from a long row touch only the tiles' part."""
     cdef int64_t padded = ceil_divide(classes, SUM_BLOCK) * SUM_BLOCK
-    cdef int64_t guide = (bucket_count(classes, samples) + 1) * sizeof(int32_t)
+    cdef int64_t guide = STRIDE * sizeof(double) + (bucket_count(classes, samples) + 1) * sizeof(int32_t)
     cdef int64_t groups = prefers_groups(classes, samples) * (padded // CLASS_GROUP + 8) * sizeof(double)
     return (2 * tile_slots(classes) + padded) * sizeof(double) + max(guide, groups)
 
@@ -45,7 +45,7 @@ cdef inline void lay_out_row(Row* row, char* workspace) noexcept nogil:
     row.tile_sums = <double*>workspace
     row.tile_shifts = row.tile_sums + tile_slots(row.classes)
     row.weights = row.tile_shifts + tile_slots(row.classes)
-    row.guide = <int32_t*>(row.weights + row.classes)
+    row.guide = <int32_t*>(row.weights + row.classes + STRIDE)
     row.group_sums = row.weights + ceil_divide(row.classes, SUM_BLOCK) * SUM_BLOCK + 8  # A zero goes before them.
 
 
