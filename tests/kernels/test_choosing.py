@@ -189,8 +189,9 @@ def test_a_heavy_edge_leaves_the_odds_of_the_light_ones():
     assert_law(draws, {(1, 0, 2, -1): 0.25, (1, 2, 0, -1): 0.75})
 
 
-def test_rows_on_both_sides_of_the_table_limit_match_the_oracle():
-    inputs = [np.array([0, 2048, 4097, 4100]), np.array([0, 1, 2, 1, 0]), np.array(2100), None, SEED]
+@pytest.mark.parametrize("count", [0, 1, 2, 2100])
+def test_rows_on_both_sides_of_the_table_limit_match_the_oracle(count):
+    inputs = [np.array([0, 2048, 4097, 4100]), np.array([0, 1, 2, 1, 0]), np.array(count), None, SEED]
     same_bits(ops.SampleNeighbors()(*inputs), ORACLES["SampleNeighbors"].model(*inputs))
 
 

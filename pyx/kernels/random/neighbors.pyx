@@ -222,7 +222,7 @@ cdef void sample_neighbors(Call* call) noexcept nogil:
     if weights != NULL:
         job.most_degree, draw_cost = find_most_degree(&job, rows), 8
         job.workspace_bytes = (job.most_degree // 4 + 1) * 64  # Twice as many doubles, in whole cache lines.
-    elif rows > 0 and job.samples > 1 and not job.replace:
+    elif rows > 0 and job.samples != 1 and not job.replace:
         job.workspace_bytes = sizeof(Slot) << slot_bits(min(job.samples, job.edges))
     job.workspaces = <char*>scratch(call, call.workers, job.workspace_bytes) if job.workspace_bytes else NULL
     if job.workspaces != NULL or job.workspace_bytes == 0:

@@ -23,13 +23,23 @@ cdef struct Normals:
     bint is_truncated
 
 
-cdef inline void sincos32(float angle, float turns, float* sine, float* cosine) noexcept nogil:
-    """For an angle from 0 to 2 pi that is about `turns` whole turns. The polynomials are fits on [-pi/4, pi/4]."""
-    cdef float rounder = 12582912.0
-    cdef float shifted = line32(rounder, 4, turns)
-    cdef uint32_t quadrant = bits_of(shifted)
-    # pi/2 comes in two parts, and up to four times the first is exact.
-    cdef float x = line32(line32(angle, -1.5707964897155762, shifted - rounder), 1.6292068e-07, shifted - rounder)
+cdef inline floating quarter_turns(floating turns) noexcept nogil:
+    """The nearest whole number of them, plus a constant that leaves that number in the low bits."""
+    return <floating>(3LL << (22 if sizeof(floating) == 4 else 51)) + <floating>4 * turns
+
+
+cdef inline floating reduce_angle(floating angle, floating turns) noexcept nogil:
+    """To [-pi/4, pi/4], for an angle from 0 to 2 pi that is about `turns` whole turns. pi/2 comes in two parts."""
+    cdef floating quarters = quarter_turns(turns) - quarter_turns(<floating>0)
+    if floating is float:
+        return line32(line32(angle, -1.5707964897155762, quarters), 1.6292068e-07, quarters)
+    else:
+        return (angle - 1.5707963267948966 * quarters) - 6.123233995736766e-17 * quarters
+
+
+cdef inline void sincos32(float x, float turns, float* sine, float* cosine) noexcept nogil:
+    """Of the angle that `reduce_angle` made x of. The polynomials are fits on [-pi/4, pi/4]."""
+    cdef uint32_t quadrant = bits_of(quarter_turns(turns))
     cdef float z = x * x
     cdef float odd = x + x * z * line32(-0.16666655, line32(0.008332165, -0.00019515869, z), z)
     cdef float even = line32(1, line32(-0.5, line32(0.041666646, line32(-0.0013887341, 2.4435758e-05, z), z), z), z)
@@ -37,11 +47,8 @@ cdef inline void sincos32(float angle, float turns, float* sine, float* cosine) 
     cosine[0] = float_from(bits_of(odd if quadrant & 1U else even) ^ ((quadrant + 1U) & 2U) << 30)
 
 
-cdef inline void sincos64(double angle, double turns, double* sine, double* cosine) noexcept nogil:
-    cdef double rounder = 6755399441055744.0
-    cdef double shifted = rounder + 4.0 * turns
-    cdef uint64_t quadrant = bits_of_double(shifted)
-    cdef double x = (angle - 1.5707963267948966 * (shifted - rounder)) - 6.123233995736766e-17 * (shifted - rounder)
+cdef inline void sincos64(double x, double turns, double* sine, double* cosine) noexcept nogil:
+    cdef uint64_t quadrant = bits_of_double(quarter_turns(turns))
     cdef double odd, even
     waves64(x, &odd, &even)
     sine[0] = double_from(bits_of_double(even if quadrant & 1U else odd) ^ (quadrant & 2U) << 62)
@@ -65,16 +72,18 @@ cdef inline int whole_vectors(int blocks) noexcept nogil:
 
 
 cdef void box_muller(const uint32_t* words, int64_t blocks, floating* out) noexcept nogil:
-    """Each loop is short, so that the CPU overlaps several of its turns, which are long chains of operations."""
+    """Each loop is short, so that the CPU overlaps several iterations, which are long chains of operations."""
     cdef int64_t i, pairs = blocks * BLOCK_BYTES // <int64_t>(2 * sizeof(floating))
-    cdef floating radii[2 * BATCH]
-    cdef floating turns[2 * BATCH]
+    cdef floating[2 * BATCH] radii, turns, angles
     cdef floating radius, sine, cosine
     for i in range(pairs):
         if floating is float:
             radii[i], turns[i] = positive_uniform(words[2 * i]), uniform_float(words[2 * i + 1])
+            angles[i] = angle_of(turns[i])
         else:
             radii[i], turns[i] = max(uniform_at(words, 2 * i), 2.0 ** -53), uniform_at(words, 2 * i + 1)
+            angles[i] = 2.0 * M_PI * turns[i]
+        angles[i] = reduce_angle(angles[i], turns[i])
     for i in range(pairs):
         if floating is float:
             radii[i] = <float>-2 * log32_normal(radii[i])
@@ -83,10 +92,10 @@ cdef void box_muller(const uint32_t* words, int64_t blocks, floating* out) noexc
     for i in range(pairs):
         if floating is float:
             radius = sqrtf(radii[i])
-            sincos32(angle_of(turns[i]), turns[i], &sine, &cosine)
+            sincos32(angles[i], turns[i], &sine, &cosine)
         else:
             radius = sqrt(radii[i])
-            sincos64(2.0 * M_PI * turns[i], turns[i], &sine, &cosine)
+            sincos64(angles[i], turns[i], &sine, &cosine)
         out[2 * i], out[2 * i + 1] = radius * sine, radius * cosine
 
 
@@ -102,7 +111,7 @@ cdef void refine_near_two(const uint32_t* words, int64_t count, float* draws) no
         if abs(abs(draws[i]) - <float>2) < margin:
             radius = sqrtf(<float>-2 * <float>log64_normal(positive_uniform(words[i & ~1])))
             turns = uniform_float(words[i | 1])
-            sincos64(angle_of(turns), turns, &waves[0], &waves[1])
+            sincos64(reduce_angle(<double>angle_of(turns), <double>turns), turns, &waves[0], &waves[1])
             draws[i] = radius * <float>waves[i & 1]
 
 

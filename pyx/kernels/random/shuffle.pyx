@@ -15,6 +15,7 @@ from numerics.philox cimport REDRAW_KEY_STEP, advanced, fill_words, first_block,
 
 cdef enum:
     AHEAD = 64  # Swaps between asking for an item and using it.
+    CACHED_BYTES = 1 << 19  # Items within this many need no asking for.
     GRAIN = 16 * TILE
     SPARSE = 16  # Hashing is quicker than a table of all items, for no more than one in this many.
 
@@ -81,21 +82,26 @@ cdef void draw_distances(const Swaps* swaps, int64_t start, int count, int64_t* 
             out[i] = redraw_distance(swaps, start + i)
 
 
+cdef inline void swap(item_t* item, int64_t distance) noexcept nogil:
+    item[0], item[distance] = item[distance], item[0]
+
+
 cdef void shuffle_items(const Swaps* swaps, int64_t start, int64_t stop, item_t* items) noexcept nogil:
     """Makes the swaps at these positions. `items` points to the one at `start`."""
     cdef int64_t distances[TILE + AHEAD]
     cdef int64_t count, known, i, inner = swaps.inner
-    cdef bint is_long = swaps.length * inner > GRAIN
+    cdef int64_t ahead = AHEAD if swaps.length * inner > CACHED_BYTES // <int64_t>sizeof(item_t) else 0, fetching
     while start < stop:
-        count = min(stop - start, <int64_t>TILE)
-        known = min(stop - start, <int64_t>(TILE + AHEAD)) if is_long else count
+        count, known = min(stop - start, <int64_t>TILE), min(stop - start, TILE + ahead)
         draw_distances(swaps, start, known, distances)
         for i in range(known if inner > 1 else 0):
             distances[i] *= inner
-        for i in range(count):
-            if is_long and i + AHEAD < known:
-                prefetch(items + i + AHEAD + distances[i + AHEAD])
-            items[i], items[i + distances[i]] = items[i + distances[i]], items[i]
+        fetching = max(known - AHEAD, 0) if ahead else 0
+        for i in range(fetching):
+            prefetch(items + i + AHEAD + distances[i + AHEAD])
+            swap(items + i, distances[i])
+        for i in range(fetching, count):
+            swap(items + i, distances[i])
         start, items = start + count, items + count
 
 
