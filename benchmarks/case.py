@@ -27,7 +27,7 @@ import numpy as np
 
 from benchmarks import cases
 
-PEERS = ("numpy", "numba", "torch", "jax", "tensorflow", "onnxruntime", "scipy", "sklearn")
+PEERS = ("numpy", "numba", "torch", "jax", "tensorflow", "onnxruntime", "scipy", "sklearn", "fast_histogram")
 PEERS += ("mkl",) * (platform.machine() == "x86_64")
 HEADLINE = [
     "^sampling$",
@@ -97,6 +97,7 @@ class Work:
     numba: Idioms = None
     scipy: Idioms = None
     sklearn: Idioms = None
+    fast_histogram: Idioms = None
     # What the first outputs must share: "moments" (mean and deviation) suits draws from different generators.
     same: Literal["values", "moments", "size"] = "values"
     # Whether JAX needs 64-bit types, although no input of its idiom has one.

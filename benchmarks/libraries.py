@@ -135,6 +135,7 @@ BINDERS: dict[str, Callable[[Any, Work], Call]] = {
     "numba": bind_compiled,
     "scipy": bind_numpy,
     "sklearn": bind_compiled,
+    "fast_histogram": bind_numpy,
 }
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.case import PEERS
 
 PACKAGES = ["numpy", "torch", "jax", "tensorflow-cpu", "onnxruntime", "numba", "scipy", "scikit-learn"]
-PACKAGES += ["mkl_random"] * ("mkl" in PEERS)
+PACKAGES += ["fast-histogram"] + ["mkl_random"] * ("mkl" in PEERS)
 
 
 def main() -> None:

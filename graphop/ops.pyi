@@ -368,6 +368,14 @@ class Gumbel(Op):
         seed: ArrayLike,
     ) -> _Array: ...
 
+class Histogram(Op):
+    """Counts the values in each bin, or adds up their weights, as `np.histogram` does. A bin holds its lower edge, and
+    the last holds both. Values outside the edges, and NaN, are dropped. Weights are added as UnsortedSegmentSum
+    adds."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, values: ArrayLike, edges: ArrayLike, weights: ArrayLike | None = None) -> _Array: ...
+
 class Hypergeometric(Op):
     """Draws the number of good items in a sample that is taken without replacement."""
 
@@ -742,6 +750,12 @@ class Range(Op):
     def __init__(self) -> None: ...
     def __call__(self, start: ArrayLike, limit: ArrayLike, delta: ArrayLike) -> _Array: ...
 
+class RavelIndex(Op):
+    """Turns coordinates into flat positions, in row-major order."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, indices: ArrayLike, dims: ArrayLike) -> _Array: ...
+
 class RealDiv(Op):
     """Divides floats, as `x / y` does in a graph. Division by zero gives an infinity or NaN."""
 
@@ -839,6 +853,31 @@ class ScatterNd(Op):
     def __init__(self, *, bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = ...) -> None: ...
     def __call__(self, indices: ArrayLike, updates: ArrayLike, shape: ArrayLike) -> _Array: ...
 
+class SegmentMax(Op):
+    """Takes the maximum of the slices in each segment, given sorted ids. An empty segment gives 0. NaN propagates."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, data: ArrayLike, segment_ids: ArrayLike) -> _Array: ...
+
+class SegmentMean(Op):
+    """Averages the slices in each segment, given sorted ids. An empty segment gives 0. Cast integers to a float
+    first."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, data: ArrayLike, segment_ids: ArrayLike) -> _Array: ...
+
+class SegmentMin(Op):
+    """Takes the minimum of the slices in each segment, given sorted ids. An empty segment gives 0. NaN propagates."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, data: ArrayLike, segment_ids: ArrayLike) -> _Array: ...
+
+class SegmentSum(Op):
+    """Adds up the slices in each segment, given sorted ids, as UnsortedSegmentSum adds. An empty segment gives 0."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, data: ArrayLike, segment_ids: ArrayLike) -> _Array: ...
+
 class SelectV2(Op):
     """Picks each element from `t` or `e`. The three inputs broadcast together."""
 
@@ -894,6 +933,35 @@ class Sort(Op):
 
     def __init__(self, *, direction: Literal["ASCENDING", "DESCENDING"] = ...) -> None: ...
     def __call__(self, values: ArrayLike, axis: ArrayLike | None = None) -> _Array: ...
+
+class _SparseReorderResults(NamedTuple):
+    output_indices: _Array
+    output_values: _Array
+
+class SparseReorder(Op):
+    """Sorts the entries of a sparse tensor into row-major order. Entries at one position keep their order."""
+
+    def __init__(self) -> None: ...
+    def __call__(
+        self,
+        input_indices: ArrayLike,
+        input_values: ArrayLike,
+        input_shape: ArrayLike,
+    ) -> _SparseReorderResults: ...
+
+class SparseSegmentMean(Op):
+    """Averages chosen rows of a table in each segment, as a bag of embeddings does. It is SegmentMean of those rows,
+    which are never stored."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, data: ArrayLike, indices: ArrayLike, segment_ids: ArrayLike) -> _Array: ...
+
+class SparseSegmentSum(Op):
+    """Adds up chosen rows of a table in each segment, as a bag of embeddings does. It is SegmentSum of those rows,
+    which are never stored."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, data: ArrayLike, indices: ArrayLike, segment_ids: ArrayLike) -> _Array: ...
 
 class SparseToDense(Op):
     """Builds a dense tensor from a list of positions and their values."""
@@ -1240,6 +1308,12 @@ class Unpack(Op):
     def __init__(self, *, num: int, axis: int = 0) -> None: ...
     def __call__(self, value: ArrayLike) -> list[_Array]: ...
 
+class UnsortedSegmentArgMax(Op):
+    """Finds the position of each segment's first maximum, for each column apart. NaN ranks highest."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, data: ArrayLike, segment_ids: ArrayLike, num_segments: ArrayLike) -> _Array: ...
+
 class UnsortedSegmentMax(Op):
     """Takes the maximum of the slices in each segment. An empty segment gives the dtype's lowest finite value. NaN
     propagates."""
@@ -1265,6 +1339,14 @@ class UnsortedSegmentProd(Op):
     """Multiplies the slices in each segment, in input order; an empty segment gives 1. An integer product that
     overflows at any step is an error. Floats are multiplied in at least float32, or in float64 if a segment has over
     128 slices, and rounded once."""
+
+    def __init__(self) -> None: ...
+    def __call__(self, data: ArrayLike, segment_ids: ArrayLike, num_segments: ArrayLike) -> _Array: ...
+
+class UnsortedSegmentSoftmax(Op):
+    """Turns logits into probabilities within each segment, and each column apart. A logit of -inf gives 0, and so does
+    a dropped slice. A segment with NaN, +inf or no finite logit gives NaN throughout. 16-bit floats are worked in
+    float32 and rounded once."""
 
     def __init__(self) -> None: ...
     def __call__(self, data: ArrayLike, segment_ids: ArrayLike, num_segments: ArrayLike) -> _Array: ...

@@ -15,7 +15,7 @@ def test_snippets_run(page, tmp_path, monkeypatch):
 
 def test_the_spec_in_the_manual_is_valid(tmp_path):
     (tmp_path / "spec.yaml").write_text(blocks(ROOT / "docs/specs.md")[0][2])
-    assert list(graphop.Library(tmp_path).specs["Histogram"].inputs) == ["values", "size", "weights"]
+    assert list(graphop.Library(tmp_path).specs["RowCounts"].inputs) == ["values", "size", "weights"]
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda page: page.name)

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from benchmarks.case import Graph, Op, Work, case, jax, jnp, tf, torch
+from benchmarks.case import Graph, LazyModule, Op, Work, case, jax, jnp, tf, torch
+
+loops = LazyModule("benchmarks.jobs.scatters_with_numba")
 
 
 def indices(rng, count, limit, zipf=False):
@@ -43,7 +45,7 @@ def bincount(rng, n, bins, zipf=False):
     )
 
 
-@case("bincount/weighted", 10**7, target=1.2, bins=10**4)
+@case("bincount/weighted", 10**7, bins=10**4)
 def weighted_bincount(rng, n, bins):
     values, weights = indices(rng, n, bins), floats(rng, n)
     return Work(
@@ -51,6 +53,7 @@ def weighted_bincount(rng, n, bins):
         {"x": values, "long": values.astype(np.int64), "w": weights},
         numpy=lambda x, w: updated(np.add, np.zeros(bins, np.float32), x, w),
         torch=[lambda x, w: torch.bincount(x, w, bins), lambda long, w: torch.zeros(bins).scatter_add_(0, long, w)],
+        numba=lambda x, w: loops.sum_scalars(w, x, bins),
         jax=lambda x, w: jnp.bincount(x, w, length=bins),
         tensorflow=lambda x, w: tf.raw_ops.Bincount(arr=x, size=bins, weights=w),
     )
@@ -100,7 +103,7 @@ def sparse_to_dense(rng, n):
     )
 
 
-@case("segment-sum/scalars", 10**7, target=1.2, op="Sum", per_segment=1000)
+@case("segment-sum/scalars", 10**7, op="Sum", per_segment=1000)
 @case("segment-sum/rows", (10**6, 32), op="Sum")
 @case("segment-sum/rows-zipf", (10**5, 32), op="Sum", zipf=True)
 @case("segment-sum/narrow-rows", (10**6, 4), op="Sum")
@@ -132,6 +135,9 @@ def segment_reduce(rng, n, *width, op, per_segment=10, zipf=False):
         totals = torch.full(shape, start)
         return totals.scatter_reduce_(0, spread(long, data), data, torch_name, include_self=op != "Mean")
 
+    def by_numba(data, ids):
+        return (loops.sum_rows if width else loops.sum_scalars)(data, ids, segments)
+
     torch_sums = [
         lambda data, long: torch.zeros(shape).scatter_add_(0, spread(long, data), data),
         lambda data, ids: torch.zeros(shape).index_add_(0, ids, data),
@@ -140,6 +146,7 @@ def segment_reduce(rng, n, *width, op, per_segment=10, zipf=False):
         Op(f"UnsortedSegment{op}", data, ids, segments),
         {"data": data, "ids": ids, "long": ids.astype(np.int64)},
         numpy=by_numpy,
+        numba=by_numba if op == "Sum" else None,
         torch=torch_sums if op == "Sum" else by_torch,
         jax=by_jax,
         tensorflow=lambda data, ids: getattr(tf.math, f"unsorted_segment_{op.lower()}")(data, ids, segments),

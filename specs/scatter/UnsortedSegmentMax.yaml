@@ -33,7 +33,7 @@ raises:
 examples:
   - given: {data: [[1.0, 2.0], [3.0, 4.0], [5.0, 6.0], [7.0, 8.0]], segment_ids: [0, 2, 0, -1], num_segments: 3}
     expect: {y: [[5.0, 6.0], [-3.4028234e38, -3.4028234e38], [3.0, 4.0]]}
-  - given: {data: [-.inf, -.inf], segment_ids: [0, 0], num_segments: 1}
-    expect: {y: [-.inf]}
+  - given: {data: [-inf, -inf], segment_ids: [0, 0], num_segments: 1}
+    expect: {y: [-inf]}
   - given: {data: [1.0, 2.0], segment_ids: [0, 2], num_segments: 2}
     fails: index_out_of_range

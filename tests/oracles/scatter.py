@@ -96,7 +96,7 @@ def random_rows(rng, shape, limit):
 def as_indices(rng, indices):
     low, high = indices.min(initial=0), indices.max(initial=0)
     fitting = [dtype for dtype in INTEGERS if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max]
-    return np.array(indices, pick(rng, fitting if rng.random() < 0.25 else [np.int32, np.int64]), order="C")
+    return np.array(indices, pick(rng, fitting if rng.random() < 0.25 else fitting[:2]), order="C")
 
 
 def spoiled(rng, indices, bad_values):

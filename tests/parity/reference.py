@@ -102,6 +102,7 @@ def widened(op, inputs, attrs, narrow, wide, compute=raw_op):
 
 NAN_RANKS_DIFFERENTLY = {"ClipByValue", "TopKV2", "ArgMax", "ArgMin", "Max", "Min", "Sort", "LowerBound", "UpperBound"}
 NAN_RANKS_DIFFERENTLY |= {"TensorScatterMin", "TensorScatterMax", "UnsortedSegmentMin", "UnsortedSegmentMax"}
+NAN_RANKS_DIFFERENTLY |= {"SegmentMin", "SegmentMax"}
 
 
 def within_common_ground(op, value):
@@ -115,6 +116,8 @@ def within_common_ground(op, value):
         differs |= np.isnan(value)
     if op in ("UnsortedSegmentMin", "UnsortedSegmentMax"):
         differs |= value == (np.inf if op.endswith("Min") else -np.inf)
+    if op in ("SegmentMin", "SegmentMax"):
+        differs |= value == 0  # Which of 0.0 and -0.0 TensorFlow keeps depends on its vectors.
     return np.where(differs, value.dtype.type(0), value)
 
 
@@ -140,6 +143,23 @@ def scattered_totals(op, *inputs, **attrs):
         return raw_op(op, *wide, **attrs)[0]
 
     return [bounded(compute, inputs[port])]
+
+
+@adapter("SegmentSum", "SegmentMean", "SparseSegmentSum", "SparseSegmentMean")
+def sorted_totals(op, data, *indices):
+    """TensorFlow adds a sorted segment in an order of its own, however short it is."""
+    if np.issubdtype(data.dtype, np.integer):
+        return raw_op(op, data, *indices)
+    return [bounded(lambda convert: raw_op(op, convert(data), *indices)[0], data)]
+
+
+@adapter("SparseReorder")
+def sparse_reorder(op, indices, values, shape):
+    if len(np.unique(indices, axis=0)) < len(indices):
+        raise NoAnswer("TensorFlow's sort is not stable")
+    if indices.dtype != np.int64:
+        raise NoAnswer("only int64 indices")
+    return raw_op(op, indices, values, shape)
 
 
 @adapter("Sum", "Mean", "Prod", "Cumsum", "Cumprod")

@@ -12,11 +12,22 @@ from numerics.indices cimport (
 from abi.kernel cimport FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT16, UINT32, UINT64, VECTOR_BYTES, Dtype
 
 # A function that returns `flattened` has all its calls inlined, so each constant argument gets a loop of its own.
+# One that returns `outlined` is compiled once, although a .pxd has to declare it inline.
 cdef extern from *:
     """
-    #define flattened __attribute__((flatten)) void
+    #pragma GCC diagnostic ignored "-Wattributes"
+    #define flattened __attribute__((flatten, noinline)) void
+    #define outlined __attribute__((noinline)) void
+    #define FROM_4(n) n, n + 1, n + 2, n + 3
+    #define FROM_32(n) FROM_4(n), FROM_4(n + 4), FROM_4(n + 8), FROM_4(n + 12), \\
+        FROM_4(n + 16), FROM_4(n + 20), FROM_4(n + 24), FROM_4(n + 28)
+    #define FROM_128(n) FROM_32(n), FROM_32(n + 32), FROM_32(n + 64), FROM_32(n + 96)
+    #define FROM_512(n) FROM_128(n), FROM_128(n + 128), FROM_128(n + 256), FROM_128(n + 384)
+    static const int64_t IN_ORDER[] = {FROM_512(0), FROM_512(512), FROM_32(1024)};
     """
     ctypedef void flattened
+    ctypedef void outlined
+    const int64_t* IN_ORDER  # 0, 1, 2 and so on, for a tile and ROWS_AHEAD more.
     bint multiplication_overflows "__builtin_mul_overflow"(...) noexcept nogil
 
 cdef enum:
@@ -31,6 +42,7 @@ cdef enum Operation:
     ADD_SCALED  # For floats: each row of values is first multiplied by its scale.
     SUBTRACT
     MULTIPLY
+    MULTIPLY_FLOAT32  # Into float64 totals.
     FIRST_MIN
     FIRST_MAX
     LAST_MIN
@@ -43,8 +55,8 @@ cdef struct Updates:
     uint8_t* terms  # If not NULL, counts the terms in each row of a float sum.
     const char* values
     const int64_t* rows  # This list and the next have ROWS_AHEAD spare entries.
-    const int64_t* picks  # NULL stands for 0, 1, 2 and so on,
-    const int64_t* positions  # here too.
+    const int64_t* picks
+    const int64_t* positions
     const char* scales  # scales[positions[k]] goes with values[picks[k]].
     int64_t next  # The k to start from. `combine` leaves it at `count`, an integer overflow or a full group.
     int64_t count
@@ -71,10 +83,6 @@ ctypedef fused Cell:
     uint64_t
     float
     double
-
-
-cdef inline int64_t picked(const int64_t* picks, int64_t k) noexcept nogil:
-    return k if picks == NULL else picks[k]
 
 
 cdef inline bint is_sum(Operation operation) noexcept nogil:
@@ -148,22 +156,22 @@ cdef inline int64_t combine_scalars(
     """A constant `is_plain` says that the picks are in order and the totals cached, which halves the loads."""
     cdef const Cell* values = <const Cell*>updates.values
     cdef const int64_t* rows = updates.rows
-    cdef const int64_t* picks = updates.picks if not is_plain else NULL
+    cdef const int64_t* picks = updates.picks
     cdef uint8_t* terms = updates.terms if Cell in floating and is_sum(operation) and not is_plain else NULL
     cdef Upcoming indices = updates.upcoming_indices, later = updates.upcoming_values
     cdef int64_t _, row, k = updates.next, count = updates.count
     cdef bint is_large = updates.is_large and not is_plain
     cdef Cell overflows = 0
     while k < count:
-        prefetch_item(indices, picked(picks, k))
-        prefetch_item(later, picked(picks, k))
+        prefetch_item(indices, k if is_plain else picks[k])
+        prefetch_item(later, k if is_plain else picks[k])
         for _ in range(UNROLL if is_plain else min(count - k, <int64_t>UNROLL)):
             row = rows[k]
             if is_large:
                 prefetch(totals + rows[k + ROWS_AHEAD])
             if not count_term(terms, row):
                 return k
-            totals[row] = combined(operation, totals[row], values[picked(picks, k)], &overflows, False)
+            totals[row] = combined(operation, totals[row], values[k if is_plain else picks[k]], &overflows, False)
             if top_bit(overflows):
                 return k
             k += 1
@@ -241,13 +249,13 @@ cdef inline int64_t combine_rows(Operation operation, Cell* totals, const Update
         if not count_term(terms, rows[k]):
             return k
         prefetch_row(<const char*>(totals + rows[k + ROWS_AHEAD] * stride), length)
-        prefetch_row(<const char*>(values + picked(picks, k + ROWS_AHEAD) * stride), length)
+        prefetch_row(<const char*>(values + picks[k + ROWS_AHEAD] * stride), length)
         if length > WIDE_ROW:
             prefetch_rest(<const char*>(totals + rows[k + ahead] * stride), length)
-            prefetch_rest(<const char*>(values + picked(picks, k + ahead) * stride), length)
+            prefetch_rest(<const char*>(values + picks[k + ahead] * stride), length)
         target = totals + rows[k] * stride
-        source = values + picked(picks, k) * stride
-        scale = (<const Cell*>updates.scales)[picked(updates.positions, k)] if operation == ADD_SCALED else 1
+        source = values + picks[k] * stride
+        scale = (<const Cell*>updates.scales)[updates.positions[k]] if operation == ADD_SCALED else 1
         if chunk:
             if combine_in_chunks(operation, target, source, scale, width, chunk):
                 return k
@@ -259,15 +267,29 @@ cdef inline int64_t combine_rows(Operation operation, Cell* totals, const Update
     return count
 
 
+cdef inline int64_t multiply_float32(double* totals, const Updates* updates) noexcept nogil:
+    cdef const float* values = <const float*>updates.values
+    cdef int64_t k, column, stride = updates.stride, width = updates.width
+    cdef const float* source
+    cdef double* target
+    for k in range(updates.count):
+        prefetch_row(<const char*>(totals + updates.rows[k + ROWS_AHEAD] * stride), width * sizeof(double))
+        prefetch_row(<const char*>(values + updates.picks[k + ROWS_AHEAD] * stride), width * sizeof(float))
+        target, source = totals + updates.rows[k] * stride, values + updates.picks[k] * stride
+        for column in range(width):
+            target[column] *= source[column]
+    return updates.count
+
+
 cdef inline int64_t combine_by_width(Operation operation, Cell* totals, const Updates* updates) noexcept nogil:
     """For a constant `operation`. Short rows take half the time in chunks as in the compiler's general loop."""
     cdef int chunk = chunk_for(updates.width * sizeof(Cell))
     if updates.stride == 1 and operation != ADD_SCALED:
-        if sizeof(Cell) >= 4 and updates.picks == NULL and updates.terms == NULL and not updates.is_large:
+        if sizeof(Cell) >= 4 and updates.picks == IN_ORDER and updates.terms == NULL and not updates.is_large:
             return combine_scalars(operation, totals, updates, True)
         return combine_scalars(operation, totals, updates, False)
-    # Narrow integers, and the overflow check of a product, keep the general loop.
-    if operation == ASSIGN or Cell in floating or sizeof(Cell) >= 4 and operation != MULTIPLY:
+    # Narrow or unsigned integers, and the overflow check of a product, keep the general loop.
+    if operation == ASSIGN or Cell in floating or Cell not in Unsigned and sizeof(Cell) >= 4 and operation != MULTIPLY:
         if chunk == 64:
             return combine_rows(operation, totals, updates, 64)
         if chunk == 32:
@@ -291,6 +313,9 @@ cdef inline int64_t combine_by_operation(Operation operation, Cell* totals, cons
             return combine_by_width(ASSIGN, totals, updates)
     elif sizeof(Cell) >= 4 and (operation == COUNT or operation == MARK):
         return count_scalars(operation, totals, updates)
+    if Cell is double:
+        if operation == MULTIPLY_FLOAT32:
+            return multiply_float32(totals, updates)
     if Cell in floating:
         if operation == ADD_SCALED:
             return combine_by_width(ADD_SCALED, totals, updates)

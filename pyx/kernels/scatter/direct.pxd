@@ -9,11 +9,14 @@ from kernels.scatter.combine cimport (
     ADD, COUNT, GROUP, Operation, chunk_for, combine_in_chunks, combined, count_term, flattened, top_bit
 )
 from kernels.scatter.job cimport L2_BYTES, Range, Scatter, close_row, row_bytes, upcoming_values
-from kernels.scatter.repeats cimport PAIRS, PAIRS_OF_HOT_ROW, count_repeats
-from numerics.indices cimport CACHE_LINE, ROWS_AHEAD, Index, Upcoming, prefetch, prefetch_all, prefetch_item
+from kernels.scatter.repeats cimport PAIRS, PAIRS_OF_HOT_ROW, PAIRS_OF_SHORT_RUNS, count_repeats
+from numerics.indices cimport (
+    CACHE_LINE, ROWS_AHEAD, Index, Upcoming, fault_in, prefetch, prefetch_all, prefetch_item
+)
 
 cdef enum:
     DIRECT_BYTES = 4 * L2_BYTES  # Larger scalar totals need prefetching, and so a tile of rows.
+    ITEMS_PER_SKIP = 64  # With more of them dropped, restarting the loop costs more than a tile of rows.
     RUN = 16  # The most that gcc unrolls.
 
 ctypedef fused WideCell:
@@ -65,7 +68,7 @@ cdef inline int64_t add_scalars(
 cdef inline int64_t add_rows(
     const Scatter* job, floating* totals, const Index* rows, Range items, int chunk
 ) noexcept nogil:
-    """Stops before a row out of range, a full group, or the last few."""
+    """Stops before a row out of range, a full group, the last few, or a tile for `add_row_runs`."""
     cdef int64_t k = items.start, stop = min(items.stop, job.items.stop - ROWS_AHEAD)
     cdef int64_t width = job.width * job.cells_per_element
     cdef const floating* values = <const floating*>job.values + k * width
@@ -73,6 +76,8 @@ cdef inline int64_t add_rows(
     cdef uint64_t row, limit = job.row_count
     cdef Upcoming later_values = upcoming_values(job, TILE // width)
     cdef const char* later
+    if k + PAIRS < stop and count_repeats(rows + k) > PAIRS_OF_SHORT_RUNS:
+        return k
     while k < stop:
         row = rows[k]
         if row >= limit or not count_term(terms, row):
@@ -121,16 +126,21 @@ cdef inline flattened add_by_cell(const Scatter* job, const Index* rows, Range* 
         items.start = add_by_width(job, <int64_t*>job.totals, rows, items[0])
 
 
-cdef inline void add_and_close(const Scatter* job, const Index* rows, Range* items) noexcept nogil:
-    cdef uint64_t row
+cdef inline void add_and_resume(const Scatter* job, const Index* rows, Range* items) noexcept nogil:
+    cdef int64_t row, first = items.start, skipped = 0
     while True:
         add_by_cell(job, rows, items)
-        if job.terms == NULL or items.start == items.stop:
+        if items.start == items.stop:
             return
         row = rows[items.start]
-        if row >= <uint64_t>job.row_count or job.terms[row] != GROUP:
+        if 0 <= row < job.row_count:
+            if job.terms == NULL or job.terms[row] != GROUP:
+                return
+            close_row(job, row)
+        elif fault_in(row, job.row_count, job.indices.skips) >= 0 and skipped * ITEMS_PER_SKIP <= items.start - first:
+            items.start, skipped = items.start + 1, skipped + 1
+        else:
             return
-        close_row(job, row)
 
 
 cdef inline bint may_add_directly(const Scatter* job) noexcept nogil:
@@ -149,6 +159,6 @@ cdef inline void add_directly(const Scatter* job, Range* items) noexcept nogil:
     """For a thread that owns the totals of all the items. Takes what it applies, maybe nothing, from their start."""
     cdef const Tensor* rows = job.indices.tensor
     if rows.dtype == INT32:
-        add_and_close(job, <const int32_t*>rows.data, items)
+        add_and_resume(job, <const int32_t*>rows.data, items)
     elif rows.dtype == INT64:
-        add_and_close(job, <const int64_t*>rows.data, items)
+        add_and_resume(job, <const int64_t*>rows.data, items)

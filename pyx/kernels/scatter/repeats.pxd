@@ -4,10 +4,11 @@
 from libc.stdint cimport int64_t
 
 from abi.kernel cimport TILE
-from kernels.scatter.combine cimport Updates, picked
+from kernels.scatter.combine cimport IN_ORDER, Updates
 from numerics.indices cimport UNROLL, Index, Upcoming, prefetch_item
 
 cdef enum:
+    STREAMS = 6
     PAIRS = 64  # Of neighbouring rows, to judge a tile by.
     PAIRS_OF_HOT_ROW = 4  # So many repeat when one row takes a quarter of the updates,
     PAIRS_OF_SHORT_RUNS = 41  # more than this seldom unless the rows are sorted,
@@ -29,7 +30,7 @@ cdef inline void add_runs(double* totals, const Updates* updates) noexcept nogil
         row = updates.rows[k]
         total = totals[row]
         while k < updates.count and updates.rows[k] == row:
-            total += values[picked(updates.picks, k)]
+            total += values[updates.picks[k]]
             k += 1
         totals[row] = total
 
@@ -56,13 +57,42 @@ cdef inline void add_around(double* totals, const Updates* updates, int64_t hot_
     totals[hot_row] = hot_total
 
 
+cdef inline bint add_sorted(double* totals, const Updates* updates) noexcept nogil:
+    """Cuts short sorted runs into streams that share no row, and takes those in turns. False if they are not sorted."""
+    cdef const double* values = <const double*>updates.values
+    cdef const int64_t* rows = updates.rows
+    cdef int64_t[STREAMS + 1] cuts
+    cdef int64_t k, stream, falls = 0, count = updates.count, shortest = count
+    for k in range(1, count):
+        falls |= rows[k] - rows[k - 1]
+    if falls < 0:
+        return False
+    cuts[0] = 0
+    for stream in range(STREAMS):
+        k = max(count * (stream + 1) // STREAMS, cuts[stream])
+        while k < count and rows[k] == rows[k - 1]:
+            k += 1
+        cuts[stream + 1], shortest = k, min(shortest, k - cuts[stream])
+    for k in range(shortest):
+        prefetch_item(updates.upcoming_indices, STREAMS * k)
+        prefetch_item(updates.upcoming_values, STREAMS * k)
+        for stream in range(STREAMS):
+            totals[rows[cuts[stream] + k]] += values[cuts[stream] + k]
+    for stream in range(STREAMS):
+        for k in range(cuts[stream] + shortest, cuts[stream + 1]):
+            totals[rows[k]] += values[k]
+    return True
+
+
 cdef inline bint add_repeats(double* totals, const Updates* updates) noexcept nogil:
     """Returns False, having done nothing, unless the rows repeat enough."""
-    cdef bint is_whole_tile = updates.picks == NULL and updates.count == TILE
+    cdef bint is_whole_tile = updates.picks == IN_ORDER and updates.count == TILE
     cdef int64_t k
     if updates.count <= PAIRS:
         return False
     cdef int repeats = count_repeats(updates.rows)
+    if PAIRS_OF_HOT_ROW <= repeats < PAIRS and updates.picks == IN_ORDER and add_sorted(totals, updates):
+        return True
     if repeats >= PAIRS_OF_RUNS:
         add_runs(totals, updates)
     elif is_whole_tile and PAIRS_OF_HOT_ROW <= repeats <= PAIRS_OF_SHORT_RUNS:

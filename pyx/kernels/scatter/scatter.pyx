@@ -15,7 +15,9 @@ from kernels.scatter.combine cimport (
     ADD, ASSIGN, FIRST_MAX, FIRST_MIN, LAST_MAX, LAST_MIN, MULTIPLY, SUBTRACT, Operation
 )
 from kernels.scatter.counts cimport count_indices
+from kernels.scatter.histogram cimport stream_bins
 from kernels.scatter.job cimport Scatter, describe
+from kernels.scatter.segments cimport size_by_last_id
 from kernels.scatter.sharing cimport scatter
 from kernels.scatter.sparse cimport densify, densify_grain
 from kernels.scatter.totals cimport Reduction, reduce
@@ -66,6 +68,21 @@ cdef void bincount(Call* call) noexcept nogil:
         fail(call, "shape_mismatch", 2, 0, 0)
 
 
+cdef void histogram(Call* call) noexcept nogil:
+    cdef Call finder
+    cdef Tensor bins
+    cdef Reduction reduction
+    if not stream_bins(call, &finder, &bins):
+        return
+    cdef Indices indices = plain_indices(call, 0, call.outputs[0].shape, SKIP_TOO_LARGE)
+    indices.tensor = &bins
+    if call.inputs[2] == NULL:
+        count_indices(indices, call.outputs[0], is_binary=False)
+    else:
+        describe_reduction(&reduction, indices, 1, ADD, 2)
+        reduce(&reduction)
+
+
 cdef void sparse_to_dense(Call* call) noexcept nogil:
     cdef const Tensor* out = call.outputs[0]
     cdef int64_t[TILE * MAX_ITEMSIZE >> 3] values
@@ -105,16 +122,30 @@ cdef inline double highest_finite(Dtype dtype) noexcept nogil:
     return 65504 if dtype == FLOAT16 else widen_bfloat16(0x7F7F)
 
 
-cdef void unsorted_segments(Call* call) noexcept nogil:
+cdef void reduce_segments(Call* call, bint is_sorted) noexcept nogil:
     cdef const Tensor* out = call.outputs[0]
     cdef Operation operation = ADD if variant(call) == MEAN else <Operation>variant(call)
     cdef Reduction reduction
     describe_reduction(&reduction, plain_indices(call, 1, out.shape, SKIP_NEGATIVE), 1, operation, 0)
+    reduction.job.is_sorted = is_sorted
     reduction.averages = variant(call) == MEAN
-    if is_float(out.dtype) and (operation == LAST_MIN or operation == LAST_MAX):
+    if (operation == LAST_MIN or operation == LAST_MAX) and (is_sorted or is_float(out.dtype)):
         reduction.replaces_empty = True
-        reduction.empty = highest_finite(out.dtype) if operation == LAST_MIN else -highest_finite(out.dtype)
+        reduction.empty = 0 if is_sorted else highest_finite(out.dtype) * (1 if operation == LAST_MIN else -1)
     reduce(&reduction)
+
+
+cdef void unsorted_segments(Call* call) noexcept nogil:
+    reduce_segments(call, is_sorted=False)
+
+
+cdef void sorted_segments(Call* call) noexcept nogil:
+    if size_by_last_id(call, 1):
+        reduce_segments(call, is_sorted=True)
+
+
+cdef object sorted_kernel(int operation):
+    return kernel(sorted_segments, ("data",), None, <const void*><size_t>operation)
 
 
 cdef object tensor_scatter_kernel(Operation operation):
@@ -128,6 +159,7 @@ cdef object unsorted_kernel(int operation):
 KERNELS = {
     "Bincount": kernel(bincount, ("arr", "weights")),
     "DenseBincount": kernel(bincount, ("input", "weights")),
+    "Histogram": kernel(histogram, ("values", "weights")),
     "SparseToDense": kernel(sparse_to_dense),
     "ScatterNd": kernel(scatter_nd, ("updates",)),
     "TensorScatterUpdate": tensor_scatter_kernel(ASSIGN),
@@ -140,4 +172,8 @@ KERNELS = {
     "UnsortedSegmentMin": unsorted_kernel(LAST_MIN),
     "UnsortedSegmentMax": unsorted_kernel(LAST_MAX),
     "UnsortedSegmentMean": unsorted_kernel(MEAN),
+    "SegmentSum": sorted_kernel(ADD),
+    "SegmentMin": sorted_kernel(LAST_MIN),
+    "SegmentMax": sorted_kernel(LAST_MAX),
+    "SegmentMean": sorted_kernel(MEAN),
 }

@@ -6,7 +6,7 @@
 from libc.stdint cimport int64_t, uint8_t
 
 from abi.kernel cimport FLOAT32, FLOAT64, TILE, parallel_for
-from kernels.scatter.combine cimport ADD, ASSIGN, MULTIPLY, Updates, combine, is_sum
+from kernels.scatter.combine cimport ADD, ASSIGN, IN_ORDER, MULTIPLY, Updates, combine, is_sum
 from kernels.scatter.job cimport CACHED_BYTES, Range, Scatter, initialize, row_bytes, zeros
 from kernels.scatter.sharing cimport scatter, shares_in
 from kernels.scatter.sweep cimport may_pull, sweep_alone
@@ -107,7 +107,7 @@ cdef inline void merge_shards(const Shards* shards, int64_t start, int64_t stop)
         other = shard_job(shards, shard)
         updates = Updates(
             totals=first.totals + offset, terms=NULL, values=other.totals + offset, rows=<const int64_t*>zeros(),
-            picks=NULL, positions=NULL, scales=NULL, next=0, count=1, stride=0, width=cells, is_large=False,
+            picks=IN_ORDER, positions=NULL, scales=NULL, next=0, count=1, stride=0, width=cells, is_large=False,
             upcoming_indices=nothing, upcoming_values=nothing,
         )
         combine(ADD if is_sum(first.operation) else first.operation, first.cell, &updates)

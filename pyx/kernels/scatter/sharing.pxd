@@ -182,13 +182,14 @@ cdef inline void accept_lookup(Scatter* job) noexcept nogil:
 
 cdef inline void scatter(Scatter* job) noexcept nogil:
     cdef Call* call = job.indices.call
-    cdef int64_t batch_cost, parts, count = job.indices.count, per_batch = job.indices.per_batch
+    cdef int64_t batch_cost, grain, parts, count = job.indices.count, per_batch = job.indices.per_batch
     if per_batch < count:
         batch_cost = ROW_COST * per_batch + job.indices.limits[0] * job.itemsize
         parallel_for(call, sweep_batches, job, count // per_batch, SPLIT_BYTES // batch_cost + 1)
         return
     if job.is_sorted and count > 0 and may_pull(job):
-        parallel_for(call, sweep_sorted, job, count, SPLIT_BYTES // (row_bytes(job) + ROW_COST) + 1)
+        grain = SPLIT_BYTES // (row_bytes(job) + ROW_COST) + 1
+        parallel_for(call, sweep_sorted, job, count, max(count // (8 * call.workers), grain))
         return
     parts = count_parts(job)
     cdef bint is_streamed = job.values == NULL and job.source.data == NULL or job.indices.tensor.data == NULL

@@ -4,6 +4,7 @@ from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from abi.kernel cimport TILE, Call, fail_with
+from kernels.scatter.combine cimport IN_ORDER
 from kernels.scatter.job cimport CACHED_BYTES, Range, Scatter, initialize
 from kernels.scatter.sweep cimport apply
 from numerics.indices cimport ROWS_AHEAD, SKIPPED, items_below, read_rows
@@ -58,7 +59,7 @@ cdef inline void densify(void* context, int64_t start, int64_t stop, int worker)
             initialize(context, filled, rows[count - 1], worker)
             filled = rows[count - 1] + 1
             memset(rows + count, 0, ROWS_AHEAD * sizeof(int64_t))
-            apply(job, Range(first, first + count), rows, NULL, count, Range(0, 1))
+            apply(job, Range(first, first + count), rows, IN_ORDER, count, Range(0, 1))
         tile[0] = rows[count - 1]
         first += count
     initialize(context, filled, stop, worker)

@@ -10,7 +10,7 @@ from abi.kernel cimport (
     BOOL, FLOAT32, FLOAT64, INT64, MAX_ITEMSIZE, TILE, Call, Dtype, Task, Tensor, itemsize_of, materialize,
     parallel_for, scratch,
 )
-from kernels.scatter.combine cimport ASSIGN, FIRST_MAX, GROUP, LAST_MAX, MULTIPLY, Operation, is_sum
+from kernels.scatter.combine cimport ASSIGN, FIRST_MAX, GROUP, LAST_MAX, MULTIPLY, MULTIPLY_FLOAT32, Operation, is_sum
 from kernels.scatter.counts cimport count_indices
 from kernels.scatter.job cimport Scatter, initialize, initialize_all, row_bytes, set_dtype
 from kernels.scatter.long_rows cimport LongRows, make_long_rows, may_have_long_rows, restore_long_rows
@@ -23,7 +23,8 @@ from numerics.widening cimport is_float, is_signed, write_as
 
 cdef enum:
     FLOAT64_TERMS = 1 << 23  # So many roundings stay within 1e-9.
-    WIDE_CELLS = 1 << 19
+    MOST_WIDE_SCALARS = 1 << 19
+    MOST_WIDE_ROWS = 256
     FINISH_BYTES = 1 << 14  # The steps of finishing pass over this much at a time, in the L1 cache.
 
 cdef union Element:
@@ -83,8 +84,7 @@ cdef inline bint is_cheap_to_widen(const Scatter* job) noexcept nogil:
     """Short rows in the cache are added in float64 in less time than it takes to count their terms."""
     if job.row_count > job.indices.count // 2:
         return False
-    cdef int64_t cells = job.row_count * job.width
-    return job.width <= 4 and cells <= WIDE_CELLS or job.width <= 8 and cells <= 2 * TILE
+    return job.row_count <= MOST_WIDE_SCALARS if job.width == 1 else job.width <= 8 and job.row_count <= MOST_WIDE_ROWS
 
 
 cdef inline Dtype dtype_of_totals(const Scatter* job) noexcept nogil:
@@ -255,6 +255,8 @@ cdef inline void reduce(Reduction* reduction) noexcept nogil:
         return
     cdef bint finishes_updated = is_sparse(job) and start_sparsely(reduction)
     accept_lookup(job)
+    if job.operation == MULTIPLY and job.dtype == FLOAT64 and job.source.dtype == FLOAT32 and job.source.data != NULL:
+        job.operation, job.values = MULTIPLY_FLOAT32, job.source.data
     scatter_shards(&reduction.shards)
     if job.long_rows != NULL:
         restore_long_rows(job.long_rows, call)
