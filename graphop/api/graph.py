@@ -1,6 +1,7 @@
 """Loading and running graphs."""
 
 import os
+import warnings
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -53,7 +54,10 @@ def _load(
         definition = Reader(library, findings).read(source, file, folder)
         if definition is None:
             raise GraphError(findings)
-        return Graph(definition, library, optimize, Streams(), findings)
+        graph = Graph(definition, library, optimize, Streams(), findings)
+    for finding in graph.warnings:
+        warnings.warn(str(finding), stacklevel=3)
+    return graph
 
 
 def new_recorder(name: str, location: Location, library: Library, default_float: str = "float32") -> "Recorder":
@@ -76,10 +80,14 @@ class Graph:
         optimize: bool = True,
         streams: Streams | None = None,
         found: Sequence[Diagnostic] = (),
+        *,
+        warns_of_same_seed: bool = False,
     ) -> None:
+        """With `warns_of_same_seed`, the clashes that `same_seed` excuses are among its `warnings`."""
         streams = streams or Streams()
         self._environment = Environment(library, streams)
-        draft = check_graph(definition, self._environment, found)
+        draft = check_graph(definition, self._environment, found, warns_of_same_seed)
+        self.warnings = draft.warnings
         self._seeds = draft.seeds
         self.library, self.optimize = library, optimize
         self._definition, self._streams, self._nodes = definition, streams, draft.lowering.results

@@ -5,7 +5,18 @@ from contextlib import contextmanager
 from typing import Any
 
 from graphop._kernels import runtime
-from graphop.compiler.nodes import Block, Conditional, KernelNode, Loop, Node, Pack, PythonNode, Region, is_own_size
+from graphop.compiler.nodes import (
+    Block,
+    Conditional,
+    KernelNode,
+    Loop,
+    Node,
+    Pack,
+    PythonNode,
+    Region,
+    SeedTest,
+    is_own_size,
+)
 from graphop.compiler.region_tables import Member, RegionTable, table_of_loop, table_of_region
 from graphop.runtime.program import Instruction, Program, RegionCode, Slot, Step
 from graphop.spec.evaluator import Condition
@@ -132,6 +143,8 @@ class _Assembler:
                 self.emit("pack", self.pack_step(node))
             elif isinstance(node, PythonNode):
                 self.step("python", Step(node, self.slots(node.inputs), self.slots(node.outputs)))
+            elif isinstance(node, SeedTest):
+                self.step("seed", Step(node, self.slots(node.inputs), ()))
             elif isinstance(node, Region):
                 self.region(node)
             elif isinstance(node, Loop):

@@ -67,6 +67,11 @@ class Pack(Node):
         return iter(self.elements)
 
 
+@dataclass(eq=False, slots=True)
+class SeedTest(Node):
+    """Fails if an earlier test in the run has had its inputs: a sampler's seed, or its key and counter."""
+
+
 @dataclass(eq=False, slots=True, kw_only=True)
 class OpNode(Node):
     spec: Spec | None = None

@@ -1,7 +1,7 @@
 """From a graph or an op call to the program that runs it, for one set of input dtypes and ranks."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from graphop._kernels import runtime
 from graphop.base.arrays import take_in
@@ -38,6 +38,7 @@ class Draft:
     inputs: dict[str, Value]
     findings: list[Diagnostic]
     seeds: Sequence[str] = ()  # The inputs that reach a seed port.
+    warnings: list[Diagnostic] = field(default_factory=list)
 
     @property
     def signature(self) -> Signature:
@@ -65,7 +66,9 @@ def lower(definition: Definition, environment: Environment, arrays: Mapping[str,
     return Draft(lowering, inputs, findings)
 
 
-def check_graph(definition: Definition, environment: Environment, found: Sequence[Diagnostic]) -> Draft:
+def check_graph(
+    definition: Definition, environment: Environment, found: Sequence[Diagnostic], warns_of_same_seed: bool = False
+) -> Draft:
     """Raises a GraphError for what the reader has found, and all that is wrong whatever the inputs."""
     draft = lower(definition, environment)
     builder, spec, findings = draft.lowering.builder, definition.spec, [*found, *draft.findings]
@@ -78,7 +81,8 @@ def check_graph(definition: Definition, environment: Environment, found: Sequenc
             findings.append(
                 Diagnostic("bad_default", f"the default of {problem.message}", default.location, problem.fix)
             )
-    findings += find_reused_seeds(builder.block, builder.sources, is_whole=not findings)
+    for finding in find_reused_seeds(builder, not findings, warns_of_same_seed):
+        (findings if finding.severity == "error" else draft.warnings).append(finding)
     if findings:
         raise GraphError(findings)
     return draft

@@ -37,7 +37,10 @@ def normalized_seed(builder: Builder, port: Port, seed: Value, origin: Origin) -
             symbols.apply("-", symbols.apply("%", symbols.apply("+", each, span // 2), span), span // 2)
             for each in words
         ]
-    return Value(dtype if dtype in ("int64", "uint64") else "int32", (2,), None, tuple(words), True)
+    pair = Value(dtype if dtype in ("int64", "uint64") else "int32", (2,), None, tuple(words), True)
+    if seed.shape:
+        builder.sources[pair] = seed
+    return pair
 
 
 def seed_inputs(spec: Spec, inputs: Mapping[str, Value], builder: Builder) -> list[str]:
@@ -92,4 +95,7 @@ def derived_seed(
     words = tuple(map(seed.element, range(2 if is_integer_pair(port) else 1)))
     if dtype not in port.dtypes:
         words = tuple(symbols.apply("%", word, dtypes.largest_integer(port.dtypes[0]) + 1) for word in words)
-    return Value(dtype, (2,) if len(words) == 2 else (), None, words, True)
+    narrow = Value(dtype, (2,) if len(words) == 2 else (), None, words, True)
+    if narrow.shape:
+        builder.sources[narrow] = seed
+    return narrow

@@ -2,7 +2,7 @@
 
 An instruction is an opcode and four numbers. With r for a register and s for a slot:
 
-    kernel, pack, carry, append, python   step
+    kernel, pack, carry, append, python, seed   step
     region, defer, loop   region instruction
     compute   r_result r_left r_right operation      choose    r_result r_test r_yes r_no
     dim       r_result s_tensor axis                 element   r_result s_tensor index
@@ -26,7 +26,7 @@ from graphop._kernels import Kernel, runtime
 from graphop.base.dtypes import Array
 from graphop.base.errors import Problem
 from graphop.compiler.feeds import Guards
-from graphop.compiler.nodes import KernelNode, Loop, Node, Pack, PythonNode
+from graphop.compiler.nodes import KernelNode, Loop, Node, Pack, PythonNode, SeedTest
 from graphop.compiler.region_tables import RegionTable
 from graphop.spec.checking import fill_in
 from graphop.spec.evaluator import Condition, show
@@ -115,6 +115,11 @@ class Program:
         node, write = step.node, partial(show, known=partial(self._read, frame))
         if code == "allocation_limit":
             return _allocation_problem(detail, [write(value.shape) for value in node.outputs if value.shape])
+        if isinstance(node, SeedTest):
+            is_batch = len(frame.shape(step.inputs[0])) > 1
+            return _reuse_problem(
+                node, self.steps[detail].node, f"row {position} of its seed" if is_batch else "its seed"
+            )
         if isinstance(node, Loop):
             label = node.labels[[self.slot_of[value] for value in node.outputs].index(step.outputs[0])]
             now, before = frame.shape(step.inputs[0]), frame.shape(step.outputs[0])[code == "collect_changed" :]
@@ -148,6 +153,13 @@ def _item_facts(frame: Any, port: str, slot: int | None, axes: int, position: in
             item = item.reshape(shape[len(leading) :])
             facts[name] = np.array2string(item, separator=", ", threshold=16, formatter={"all": str})
     return facts
+
+
+def _reuse_problem(test: Node, earlier: Node, seed: str) -> Problem:
+    twin = earlier.origin
+    user = "it, in an earlier round or row" if earlier is test else f"{twin} at {twin.location}"
+    fix = "give each draw its own with FoldIn, or leave the seed out, or set same_seed: true if it is meant"
+    return Problem("seed_reused", f"{seed} has already been used by {user}, so the draws are correlated", fix)
 
 
 def _allocation_problem(size: int, shapes: list[str]) -> Problem:

@@ -14,6 +14,7 @@ from graphop.compiler.environment import compiling
 from graphop.compiler.feeds import Feeds, input_error
 from graphop.compiler.nodes import Origin
 from graphop.compiler.planning import Draft, Signature, build_program, check_body, lower, lower_call
+from graphop.compiler.seeds import add_seed_tests
 from graphop.frontends.yaml.body import read_body
 from graphop.ir.catalog import Catalog
 from graphop.ir.model import Definition
@@ -164,6 +165,7 @@ class GraphRunner(runtime.Runner):  # type: ignore[misc]
 
     def program(self, draft: Draft) -> Program:
         inputs = [draft.inputs.get(name) for name in self.definition.spec.inputs]
+        add_seed_tests(draft.lowering.builder)
         return build_program(draft.lowering.builder, inputs, self.optimize)
 
     def _plan(self, arranged: list[Any]) -> tuple[Program, bool]:

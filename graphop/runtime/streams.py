@@ -10,6 +10,7 @@ import numpy as np
 
 from graphop.base.dtypes import Array
 from graphop.base.forks import import_module
+from graphop.spec.seeds import stream_seeds
 
 _WORD = 2**64 - 1
 
@@ -27,8 +28,8 @@ class Streams:
     def state(self, node: str, attrs: Mapping[str, Any]) -> Array:
         """The array that the node's kernel reads and advances in place."""
         if node not in self.states:
-            seed, seed2 = (value if isinstance(value := attrs.get(name), int) else 0 for name in ("seed", "seed2"))
-            self.states[node] = (seed, seed2), _start((seed, seed2))
+            seeds = stream_seeds(attrs)
+            self.states[node] = seeds, _start(seeds)
         return self.states[node][1]
 
     def next_seed(self, node: str, attrs: Mapping[str, Any]) -> Array:

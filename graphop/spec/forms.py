@@ -78,6 +78,8 @@ _TRAITS = Record(
         "independent_axes": (EXPRESSION, "How many leading axes of the outputs count rows that can be made apart."),
         "sliced": (ListOf(NAME), "The inputs that lead with those axes."),
         "broadcast": (ListOf(NAME), "The inputs that broadcast to the output."),
+        "picks": (ListOf(NAME), "The input that says which part of the first input the output is."),
+        "distinct": (FLAG, "Whether an integer output's elements all differ."),
         "keeps_values": (FLAG, "Whether the outputs stand for the first input's values, in another shape or dtype."),
         "derives_seed": (FLAG, "Whether it makes a seed from its seed, and draws nothing."),
         "batches_seeds": (FLAG, "Whether its kernel can draw for the seeds of many rounds at once."),

@@ -95,6 +95,8 @@ class Traits:
     independent_axes: ast.expr | None = None
     sliced: tuple[str, ...] = ()
     broadcast: tuple[str, ...] = ()
+    picks: tuple[str, ...] = ()
+    distinct: bool = False
     keeps_values: bool = False
     derives_seed: bool = False
     batches_seeds: bool = False

@@ -1,6 +1,7 @@
 """Which ports take seeds, and the short ways to write one."""
 
 import ast
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,12 @@ def takes_seed(spec: Spec) -> bool:
 
 def is_sampler(spec: Spec) -> bool:
     return spec.stateful or "seed" in spec.inputs or {"key", "counter"} <= spec.inputs.keys()
+
+
+def stream_seeds(attrs: Mapping[str, Any]) -> tuple[int, int]:
+    """What a stateful op's stream starts from. (0, 0) stands for fresh entropy."""
+    seed, seed2 = (value if isinstance(value := attrs.get(name), int) else 0 for name in ("seed", "seed2"))
+    return seed, seed2
 
 
 def as_seed(port: Port, given: Any) -> Any:

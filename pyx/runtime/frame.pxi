@@ -205,6 +205,7 @@ cdef class Frame:
         cdef Py_ssize_t index
         for index in range(self.kept_count):
             release(self.kept[index], &machine.spares)
+        forget_seeds(&machine.seeds)
         self.held = self.watcher = self.interruption = None
         if not has_traces:
             return

@@ -19,12 +19,14 @@ cdef enum Opcode:
     RELEASE
     JUMP_IF
     PROGRESS
+    SEED
     STOP
 
 OPCODES = {
     "kernel": KERNEL, "pack": PACK, "carry": CARRY, "append": APPEND, "region": REGION, "defer": DEFER, "loop": LOOP,
     "python": PYTHON, "compute": COMPUTE, "choose": CHOOSE, "dim": DIM, "element": ELEMENT, "guard": GUARD,
     "require": REQUIRE, "share": SHARE, "release": RELEASE, "jump_if": JUMP_IF, "progress": PROGRESS, "stop": STOP,
+    "seed": SEED,
 }
 
 cdef enum Status:
@@ -54,6 +56,7 @@ cdef struct Machine:
     int failed_condition  # If no step has failed.
     Worker* exposed  # Holds the tile in which a region failed.
     Spares spares
+    SeedHistory seeds
     int workers  # Read once, as a thread's own variable is slow to reach.
     bint holds_gil
     bint is_timed

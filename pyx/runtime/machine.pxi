@@ -94,6 +94,11 @@ cdef Status execute(Machine* machine) noexcept nogil:
             elif is_true(&registers[at.a]):
                 at = &machine.instructions[at.b]
                 continue
+        elif at.opcode == SEED:
+            if must_release_gil(machine, STEP_WORK * machine.steps[at.a].call.inputs[0].size):
+                status = NEEDS_RELEASE
+            elif not test_seed(&machine.seeds, &machine.steps[at.a], at.a):
+                status, machine.failed = FAILED, &machine.steps[at.a]
         else:
             status = NEEDS_PYTHON if at.opcode == PYTHON else FINISHED
         if status != RUNNING:

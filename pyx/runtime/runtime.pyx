@@ -15,6 +15,7 @@ from libc.string cimport memcmp, memcpy, memset, strcmp
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 from numerics.halves cimport round_to_bfloat16, round_to_float16, widen_bfloat16, widen_float16
+from numerics.philox cimport seeded
 from abi.kernel cimport *
 from abi.stack cimport stack_tile
 
@@ -30,6 +31,7 @@ include "buffers.pxi"
 include "numbers.pxi"
 include "interrupts.pxi"
 include "steps.pxi"
+include "seeds.pxi"
 include "instructions.pxi"
 include "regions/tables.pxi"
 include "regions/layout.pxi"

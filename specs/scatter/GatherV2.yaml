@@ -48,7 +48,10 @@ require:
     message: params and indices must have the same sizes on the batch axes
 raises:
   index_out_of_range: "{where} is {found}, but must be at least 0 and below {detail}, the size of that axis of params"
-traits: {independent_axes: "len(picks) if dims[:picked_axis] == [] else 0", sliced: [indices]}
+traits:
+  independent_axes: len(picks) if dims[:picked_axis] == [] else 0
+  sliced: [indices]
+  picks: [indices]
 examples:
   - given: {params: [[1, 2], [3, 4], [5, 6]], indices: [2, 0]}
     expect: {y: [[5, 6], [1, 2]]}

@@ -26,7 +26,7 @@ require:
   delta_leads_to_limit:
     check: start <= limit if delta > 0 else start >= limit
     message: delta must be positive to count up and negative to count down
-traits: {independent_axes: all}
+traits: {independent_axes: all, distinct: true}
 examples:
   - given: {start: 3, limit: 12, delta: 4}
     expect: {y: [3, 7, 11]}

@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         render = formats.github if arguments.format == "github" else formats.text
         print("\n\n".join(filter(None, [render(report.findings), _summary(report)])))
-    return 1 if report.findings else 0
+    return 1 if any(finding.severity == "error" for finding in report.findings) else 0
 
 
 def _summary(report: "Report") -> str:

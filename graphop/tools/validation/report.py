@@ -1,6 +1,7 @@
 """Checks files and folders of specs and graphs, and gathers every finding."""
 
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field, replace
@@ -116,10 +117,12 @@ def _trials(
     runners = [(spec, partial(_call_op, library, spec)) for spec in own]
     for path in graphs:
         try:
-            graph = load(path, library=library)
+            with warnings.catch_warnings(action="ignore"):  # They become findings.
+                graph = load(path, library=library)
         except FileError as error:
             findings += error.diagnostics
         else:
+            findings += graph.warnings
             runners.append((graph.spec, partial(_run_graph, graph)))
     return [
         Trial(Subject(spec.name, spec.location), example.location, partial(run_example, spec, example, runner))
