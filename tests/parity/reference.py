@@ -173,6 +173,13 @@ def softmax_in_float64(op, logits):
     return widened(op, [logits], {}, FLOATS, np.float64)
 
 
+@adapter("Where", "Unique", "UniqueWithCounts")
+def halves_compare_as_float32(op, x, **attrs):
+    """TensorFlow has no Where for float16, and its Unique may keep both zeros of a 16-bit float."""
+    first, *others = raw_op(op, x.astype(np.float32) if x.dtype in HALVES else x, **attrs)
+    return [first if op == "Where" else first.astype(x.dtype), *others]
+
+
 @adapter("LogSumExp")
 def log_sum_exp(op, x, axis=None, *, keep_dims=False):
     return [tf.reduce_logsumexp(x.astype(np.float64), axis, keep_dims).numpy().astype(x.dtype)]
