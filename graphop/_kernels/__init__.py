@@ -23,6 +23,7 @@ class Kernel(NamedTuple):
     streamed: tuple[str, ...]  # The inputs that it reads by tiles.
     overwrites: str | None  # The input whose memory its first output may take.
     has_loops: bool
+    strided: tuple[str, ...]  # The inputs that need not be contiguous.
 
     def streams(self, port: str) -> bool:
         return port in self.streamed or "*" in self.streamed

@@ -37,8 +37,23 @@ def assemble(block: Block, inputs: Sequence[Value | None] = (), guards: Iterable
     assembler.emit("stop")
     slots = program.slot_of
     program.kept = [slot for value, slot in slots.items() if value.constant is None and value not in assembler.freed]
+    program.strided = {slots[value] for value in set(inputs) - {*_contiguous_reads(block), *assembler.read_elements} if value}
     slots |= {dropped: slots[twin] for dropped, twin in block.replaced.items() if twin in slots}
     return program
+
+
+def _contiguous_reads(block: Block) -> Iterator[Value | None]:
+    """Every value that something reads without heeding strides."""
+    yield from block.results
+    for node in block.nodes:
+        for each in node.members if isinstance(node, Region) else [node]:
+            if isinstance(each, KernelNode) and each.kernel.strided:
+                ports = zip(each.ports, each.inputs, strict=True)
+                yield from (value for port, value in ports if port not in each.kernel.strided)
+            else:
+                yield from each.inputs
+        for inner in node.blocks:
+            yield from _contiguous_reads(inner)
 
 
 def _kernel_attrs(node: KernelNode) -> list[tuple[bytes, tuple[int | float, ...]]]:
@@ -62,6 +77,7 @@ class _Assembler:
         self.computed: dict[Symbol, int] = {}  # The registers that are sure to be set at this point.
         self.tested: dict[Scalar, None] = {}
         self.step_of: dict[Node, int] = {}
+        self.read_elements: set[Value] = set()
         self.freed: set[Value] = set()
         self.consumers: set[Node] = set()  # Those that have yet to pull a region.
         self.unreleased: list[Value] = []  # Until they have, as the regions may read these.
@@ -116,6 +132,7 @@ class _Assembler:
             operation, operands, result = scalar.operation, scalar.operands, self.new_register()
             if operation in ("dim", "element"):
                 self.emit(operation, result, self.slot(operands[0]), operands[1])
+                self.read_elements.update(operands[:1] if operation == "element" else ())
             elif operation == "if":
                 self.emit("choose", result, *map(self.register, operands))
             else:

@@ -74,6 +74,7 @@ class Program:
     inputs: list[int | None] = field(default_factory=list)
     outputs: list[int] = field(default_factory=list)
     kept: list[int] = field(default_factory=list)  # The slots that a run to the end does not release.
+    strided: set[int] = field(default_factory=set)  # The inputs that need not be contiguous.
     guards: list[Scalar] = field(default_factory=list)
     slot_of: dict[Value, int] = field(default_factory=dict)
 

@@ -1,7 +1,8 @@
 # The interface between the runtime and every built-in kernel; docs/architecture.md explains it.
 #
 # A kernel is called once its spec's checks have passed, with its outputs shaped and allocated.
-# All tensors are contiguous and aligned. A kernel neither allocates nor raises.
+# Tensors are aligned, and contiguous unless it says otherwise. A kernel neither allocates nor raises, and holds no
+# lock across `read` or `parallel_for`, from which Ctrl-C may leave it.
 
 from cpython.pycapsule cimport PyCapsule_New
 from libc.stdint cimport int64_t, uint64_t
@@ -33,6 +34,7 @@ cdef enum:
     TILE = 1024  # The most elements in one read or fill: a few tiles fit the L1 cache together.
     MAX_ITEMSIZE = 16
     ALL_AXES = -1
+    UNWATCHED_GRAINS = 1024  # The most work between chances for Ctrl-C.
 
 # Only this enum orders the dtypes: Python knows them by name.
 cdef enum Dtype:
@@ -73,6 +75,8 @@ cdef struct Tensor:
     bint is_tile
     Call* producer
     void* buffer  # The runtime's own.
+    # In bytes, or NULL if it is contiguous. Only an input named in `strided` has any, and only with one or two axes.
+    const int64_t* strides
 
 cdef struct Attr:
     const char* name
@@ -198,7 +202,7 @@ cdef inline bint allocate_output(Call* call, int port) noexcept nogil:
 
 cdef inline void parallel_for(Call* call, Task task, void* context, int64_t total, int64_t grain) noexcept nogil:
     """Covers [0, total) with ranges that start at multiples of `grain`, in any order, maybe on one thread."""
-    if total > grain and call.workers > 1:
+    if total > grain and (call.workers > 1 or total // UNWATCHED_GRAINS > grain):
         call.runtime.parallel_for(call.workers, task, context, total, grain)
     elif total > 0:
         task(context, 0, total, 0)
@@ -216,35 +220,39 @@ cdef inline void fail_with(
     call.runtime.report(call, Fault(code, position, port, axes, detail))
 
 
-cdef inline object record(str kind, Kernel functions, tuple streamed, object overwrites):
+cdef inline object record(str kind, Kernel functions, tuple streamed, object overwrites, tuple strided):
     from graphop._kernels import Kernel as Record
     cdef Kernel* kept = <Kernel*>malloc(sizeof(Kernel))  # For good, as a module is never unloaded.
     if kept == NULL:
         raise MemoryError
     kept[0] = functions
-    return Record(kind, PyCapsule_New(kept, KERNEL_CAPSULE, NULL), streamed, overwrites, functions.find_loop != NULL)
+    capsule = PyCapsule_New(kept, KERNEL_CAPSULE, NULL)
+    return Record(kind, capsule, streamed, overwrites, functions.find_loop != NULL, strided)
 
 
-cdef inline object kernel(Run run, tuple streamed=(), object overwrites=None, const void* variant=NULL):
+cdef inline object kernel(
+    Run run, tuple streamed=(), object overwrites=None, const void* variant=NULL, tuple strided=()
+):
     """A kernel that writes its whole outputs and owns the threading.
 
     It takes the inputs named in `streamed` through `read` (every element at least once, so that a fused producer's
     faults surface) or `materialize`. Its first output may be given the memory of the input named `overwrites`.
     """
-    return record("kernel", Kernel(NULL, NULL, run, NULL, variant), streamed, overwrites)
+    return record("kernel", Kernel(NULL, NULL, run, NULL, variant), streamed, overwrites, strided)
 
 
 cdef inline object producer(
-    Run prepare, Fill fill, tuple streamed=(), Run run=NULL, FindLoop find_loop=NULL, const void* variant=NULL
+    Run prepare, Fill fill, tuple streamed=(), Run run=NULL, FindLoop find_loop=NULL, const void* variant=NULL,
+    tuple strided=(),
 ):
     """A kernel that fills any range of its one output, from any thread, and returns where the elements are.
 
     After a `fail` it still yields `count` elements. When it is not fused, `run`, if any, replaces the fills.
     A `streamed` of "*" names every input.
     """
-    return record("producer", Kernel(prepare, fill, run, find_loop, variant), streamed, None)
+    return record("producer", Kernel(prepare, fill, run, find_loop, variant), streamed, None, strided)
 
 
 cdef inline object view(str source):
     """An op whose output is the elements of its first input, `source`, in another shape."""
-    return record("view", Kernel(NULL, NULL, NULL, NULL, NULL), (source,), None)
+    return record("view", Kernel(NULL, NULL, NULL, NULL, NULL), (source,), None, ())

@@ -108,7 +108,7 @@ cdef cnp.ndarray contiguous_copy(cnp.ndarray array):
     cdef Attr steps = Attr("strides", source.rank, &strides[0], NULL)
     cdef Runtime threads
     cdef Call call
-    ports[0], ports[1], threads.parallel_for = &source, &copy, run_in_pool
+    ports[0], ports[1], threads.parallel_for = &source, &copy, run_in_parallel
     call.inputs, call.outputs, call.attrs = &ports[0], &ports[1], &steps
     call.runtime, call.workers = &threads, usable_threads()
     with nogil:
@@ -185,7 +185,7 @@ cdef inline bint is_clean_array(object given) except -1:
     if not cnp.PyArray_CheckExact(given):
         return False
     cdef int number = cnp.PyArray_TYPE(<cnp.ndarray>given)
-    if not cnp.PyArray_ISCARRAY_RO(<cnp.ndarray>given):
+    if not cnp.PyArray_ISBEHAVED_RO(<cnp.ndarray>given):
         return False
     if 0 <= number < NUMPY_TYPES:
         return BUILT_IN_CODES[number] >= 0
@@ -204,8 +204,6 @@ cdef inline int read_argument(Argument* argument, object given, list held) excep
         argument.kind, argument.rank = dtype_of(<cnp.ndarray>given), cnp.PyArray_NDIM(<cnp.ndarray>given)
     elif not read_short_literal(argument, given):
         given, dtype, is_literal = take_in(given, keeps_strides=True)
-        if not cnp.PyArray_IS_C_CONTIGUOUS(given):
-            given = contiguous_copy(given) if given.nbytes > LARGE_BYTES else given.copy()
         held.append(given)
         argument.given, argument.count, argument.rank = <PyObject*>given, 0, given.ndim
         argument.kind = DTYPE_CODES[dtype]
@@ -214,7 +212,19 @@ cdef inline int read_argument(Argument* argument, object given, list held) excep
     return 0
 
 
-cdef inline bint bind_argument(Step* entry, Tensor* tensor, Argument* argument, list held) except -1:
+cdef bint point_at_strided(Tensor* tensor, cnp.ndarray array) noexcept:
+    """The strides are kept after the shape, for which an input has room."""
+    cdef int axis
+    point_at(tensor, array, tensor.dtype)
+    for axis in range(min(tensor.rank, 2)):
+        tensor.shape[2 + axis] = cnp.PyArray_STRIDE(array, axis)
+    tensor.strides = tensor.shape + 2
+    return tensor.rank <= 2
+
+
+cdef inline bint bind_argument(
+    Step* entry, Tensor* tensor, Argument* argument, bint may_be_strided, list held
+) except -1:
     """Gives an input slot the argument's values in the slot's dtype, if they fit it."""
     cdef Dtype dtype = tensor.dtype, found
     cdef bint is_simple = dtype < FLOAT16 or dtype == FLOAT32 or dtype == FLOAT64
@@ -222,6 +232,7 @@ cdef inline bint bind_argument(Step* entry, Tensor* tensor, Argument* argument, 
     cdef Number number
     cdef int64_t index
     given = <object>argument.given
+    tensor.strides = NULL
     if argument.count and is_simple:
         tensor.shape[0] = tensor.size = argument.count
         for index in range(argument.count):
@@ -230,6 +241,11 @@ cdef inline bint bind_argument(Step* entry, Tensor* tensor, Argument* argument, 
     if argument.count:
         given = take_in(given).array
     found = dtype_of(<cnp.ndarray>given)
+    if not cnp.PyArray_IS_C_CONTIGUOUS(given):
+        if may_be_strided and found == dtype and argument.rank <= 2 and cnp.PyArray_NBYTES(given) > LARGE_BYTES:
+            return point_at_strided(tensor, given) and tensor.rank == argument.rank
+        limits.check_allocation(given.nbytes)
+        given = contiguous_copy(given) if given.nbytes > LARGE_BYTES else given.copy()
     if found != dtype and is_simple and cnp.PyArray_SIZE(<cnp.ndarray>given) <= SHORT_ARRAY:
         point_at(tensor, <cnp.ndarray>given, dtype)
         source = tensor.data

@@ -12,6 +12,7 @@ cdef class Frame:
     cdef Tensor** inputs  # NULL for an argument that is left out.
     cdef Tensor** outputs
     cdef Tensor** kept
+    cdef bint* strided  # Whether each input may be.
     cdef Py_ssize_t slot_count, step_count, region_count, input_count, output_count, kept_count
     cdef object watcher, interruption
     cdef list held  # The arguments of the run under way.
@@ -42,6 +43,9 @@ cdef class Frame:
         self.region_count = len(program.regions)
         self.kept, self.kept_count = self.tensors(program.kept), len(program.kept)
         self.inputs, self.outputs = self.tensors(program.inputs), self.tensors(program.outputs)
+        self.strided = <bint*>self.zeros(self.input_count * sizeof(bint))
+        for index, slot in enumerate(program.inputs):
+            self.strided[index] = slot in program.strided
         self.entry.spares = &self.machine.spares
         self.entry.call.outputs = <Tensor**>self.zeros(sizeof(Tensor*))
         self.entry.operands = <Number**>self.zeros((SHORT_LITERAL + 1) * sizeof(Number*))
@@ -128,7 +132,7 @@ cdef class Frame:
             for index in range(self.input_count):
                 if self.inputs[index] != NULL:
                     self.entry.call.outputs[0] = self.inputs[index]
-                    if not bind_argument(&self.entry, self.inputs[index], &arguments[index], held):
+                    if not bind_argument(&self.entry, self.inputs[index], &arguments[index], self.strided[index], held):
                         self.inputs[index].rank = arguments[index].rank
                         return None
             status = execute(machine)
@@ -245,7 +249,7 @@ cdef class Frame:
     def array(self, Py_ssize_t slot):
         """A read-only array, or None if the slot holds nothing now."""
         cdef Tensor* tensor = &self.machine.slots[slot]
-        if tensor.data == NULL or tensor.is_tile:
+        if tensor.data == NULL or tensor.is_tile or tensor.strides != NULL:
             return None
         return array_over(tensor, cnp.NPY_ARRAY_CARRAY_RO, (self.held, self.program))
 
@@ -257,7 +261,7 @@ cdef class Frame:
         cdef const char* found = NULL
         if tensor.is_tile:
             found = exposed_elements(self.machine.exposed, tensor, start, count)
-        elif tensor.data != NULL or tensor.producer != NULL:
+        elif (tensor.data != NULL or tensor.producer != NULL) and tensor.strides == NULL:
             found = read(tensor, start, count, out)
         if found != NULL and found != out:
             memcpy(out, found, count * tensor.itemsize)

@@ -3,7 +3,6 @@
 
 cdef enum:
     LOOK_NANOSECONDS = 50_000_000  # Between chances for Ctrl-C and progress bars.
-    GRAINS_BETWEEN_LOOKS = 1024
 
 cdef struct Watch:
     bint (*look)(void* owner) noexcept nogil  # Whether Python wants the run to stop.
@@ -72,7 +71,7 @@ cdef void run_in_parallel(int workers, Task task, void* context, int64_t total, 
     cdef WatchedTask job = WatchedTask(NULL, task, context, 0)
     if this_thread != NULL:
         job.watch = (<Thread*>this_thread).watch
-    if product_overflows(max(grain, 1), GRAINS_BETWEEN_LOOKS, &job.piece):
+    if product_overflows(max(grain, 1), UNWATCHED_GRAINS, &job.piece):
         job.piece = total
     if workers == 1:
         run_pieces(&job, 0, total, 0)

@@ -19,7 +19,7 @@ from numerics.philox cimport seeded
 from abi.kernel cimport *
 from abi.stack cimport stack_tile
 
-from graphop.base import dtypes
+from graphop.base import dtypes, limits
 from graphop.base.arrays import take_in
 from graphop.base.errors import InputError, Problem
 

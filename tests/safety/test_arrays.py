@@ -140,3 +140,28 @@ def test_large_views_of_every_kind_are_read_right(dtype):
     views = [x.T, x[::-1, :, ::-2], x.transpose(1, 0, 2)[:, 1:, 5:], np.broadcast_to(x[:, :1, :1], x.shape)]
     for view in [*views, np.lib.stride_tricks.sliding_window_view(x[0, 0], 99), records["b"]]:
         same_bits(ops.Identity()(view), view.copy())
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "float16", "int32"])
+@pytest.mark.parametrize("layout", [np.transpose, lambda x: x[:, :300], lambda x: x[::-2, ::2], lambda x: x[:, 7:9]])
+def test_gathers_and_products_read_strided_inputs_in_place(dtype, layout):
+    x = layout(np.random.default_rng(0).integers(3, size=(700, 400)).astype(dtype))
+    few, many, v = np.array([1, 0, 1]), np.arange(3 * len(x)) % len(x), np.ones((x.shape[1], 1), dtype)
+    for picks in (few, many[:2000]):
+        np.testing.assert_array_equal(ops.GatherV2()(x, picks), x[picks])
+    np.testing.assert_array_equal(ops.GatherV2()(x, few, 1), x[:, few])
+    np.testing.assert_array_equal(ops.GatherNd()(x, [[1, 1], [0, 1]]), x[[1, 0], [1, 1]])
+    np.testing.assert_array_equal(ops.GatherV2()(x[:, 1], few), x[few, 1])
+    np.testing.assert_array_equal(ops.MatMul()(x, v), (x.astype(float) @ v).astype(dtype))
+
+
+def test_a_gather_does_not_copy_a_strided_table():
+    x = np.ones((1000, 1000), np.float32).T
+    graph = graphop.loads("inputs: {x: 'float32[n, m]'}\nnodes: {y: 'x[[3, 4]] * 2'}\noutputs: [y]")
+    graph(x)
+    limit = graphop.base.limits.allocation_bytes
+    graphop.runtime.settings.set_allocation_limit(x.nbytes // 2)
+    try:
+        assert graph(x)["y"].sum() == 4000
+    finally:
+        graphop.runtime.settings.set_allocation_limit(limit)

@@ -7,6 +7,7 @@ from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t, int64_t, uint16_t
 
 from numerics.halves cimport is_half, round_to_halves, widen_halves
 from numerics.small_matrices cimport SMALL_SIDE, SmallMatrix, eliminate, factor_cholesky
+from numerics.strides cimport contiguous_data
 from abi.kernel cimport (
     DTYPE_COUNT, FLOAT32, FLOAT64, INT32, INT64, Call, Tensor, attr, fail, integer_at, kernel, parallel_for, scratch
 )
@@ -104,7 +105,9 @@ cdef void run_matrices(void* context, int64_t start, int64_t stop, int worker) n
         for i in range(call.input_count + 1):
             places[i] = start if i == call.input_count else broadcast_matrix(call.inputs[i], call.outputs[0], start)
             operands[i] = batch.operands[i] + places[i] * batch.steps[i]
+        pthread_rwlock_rdlock(&blas_in_use)
         batch.loop.function(operands, sizes, batch.steps, batch.loop.data)
+        release_blas()
         for matrix in range(sizes[0] if batch.check != NULL else 0):
             batch.check(batch, start + matrix, places)
             for i in range(call.input_count):
@@ -119,10 +122,14 @@ cdef bint add_operand(Batch* batch, int place, const Tensor* x, bint is_transpos
     batch.steps[place] = matrix_size(x) * item
     steps[is_transposed], steps[1 - is_transposed] = x.shape[x.rank - 1] * item, item
     batch.is_regular &= x.size == batch.sizes[0] * matrix_size(x)
-    batch.operands[place] = <char*>scratch(batch.call, max(x.size, 1), item) if is_half(x.dtype) else x.data
-    if is_half(x.dtype) and batch.operands[place] != NULL and place < batch.call.input_count:
-        widen_halves(x.dtype, <uint16_t*>x.data, x.size, <float*>batch.operands[place])
-    return batch.operands[place] != NULL or not is_half(x.dtype)
+    if x.strides != NULL and not is_half(x.dtype) and (x.strides[0] == item or x.strides[1] == item):
+        batch.operands[place], steps[is_transposed], steps[1 - is_transposed] = x.data, x.strides[0], x.strides[1]
+        return True
+    cdef char* data = contiguous_data(batch.call, x)
+    batch.operands[place] = <char*>scratch(batch.call, max(x.size, 1), item) if is_half(x.dtype) else data
+    if batch.call.fault.code == NULL and is_half(x.dtype) and place < batch.call.input_count:
+        widen_halves(x.dtype, <uint16_t*>data, x.size, <float*>batch.operands[place])
+    return batch.call.fault.code == NULL
 
 
 cdef void run_batch(Call* call, UfuncLoop loop, Check check, const bint* transposes, bint is_product) noexcept nogil:
@@ -142,19 +149,19 @@ cdef void run_batch(Call* call, UfuncLoop loop, Check check, const bint* transpo
             return
     if not add_operand(&batch, call.input_count, y, False):
         return
-    pthread_rwlock_rdlock(&blas_in_use)
     if work > LARGEST_SERIAL and y.dtype != INT32 and y.dtype != INT64:
         run_matrices(&batch, 0, batch.sizes[0], 0)
     else:
         parallel_for(call, run_matrices, &batch, batch.sizes[0], <int64_t>(GRAIN / (work + LOOP_OVERHEAD)) + 1)
-    release_blas()
     if is_half(y.dtype):
         round_to_halves(y.dtype, <float*>batch.operands[call.input_count], y.size, <uint16_t*>y.data)
 
 
 cdef double magnitude_bound(const Tensor* x) noexcept nogil:
-    """At least the largest magnitude of these integers, and at most twice that, plus 1."""
+    """At least the largest magnitude of these integers, and if they are contiguous, at most twice that, plus 1."""
     cdef int64_t i, bits = 0
+    if x.strides != NULL:
+        return 2.0 ** (8 * x.itemsize)
     for i in range(x.size):
         bits |= integer_at(x, i) ^ (integer_at(x, i) >> 63)
     return <double>bits + 1
@@ -291,8 +298,8 @@ reset_blas_lock()
 pthread_atfork(wait_for_blas, release_blas, reset_blas_lock)  # Registered after OpenBLAS's, so it runs before.
 
 KERNELS = {
-    "BatchMatMulV2": kernel(matmul),
+    "BatchMatMulV2": kernel(matmul, (), None, NULL, ("x", "y")),
     "Cholesky": kernel(cholesky),
-    "MatMul": kernel(matmul),
+    "MatMul": kernel(matmul, (), None, NULL, ("a", "b")),
     "MatrixSolve": kernel(solve),
 }

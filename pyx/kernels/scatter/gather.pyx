@@ -8,6 +8,7 @@ from numerics.indices cimport (
     ROWS_AHEAD, ROW_COST, SKIPPED, UNROLL, Indices, Upcoming, coordinates, locate, plain_indices, prefetch_item,
     prefetch_row, product, read_rows, upcoming,
 )
+from numerics.strides cimport contiguous_data, copy_elements
 from abi.kernel cimport TILE, Call, Lookup, Tensor, attr, integer_at, parallel_for, producer, state
 
 cdef enum:
@@ -16,6 +17,7 @@ cdef enum:
 cdef struct Gather:
     Indices indices
     const char* table
+    const Tensor* strided  # If it is read where it lies.
     int64_t width  # Elements in a row.
     int64_t repeats  # How often each batch of indices is used: once for each place on the axes before `axis`.
     int64_t ahead  # Rows to find beyond a range, for the prefetches to run on into the next.
@@ -125,9 +127,12 @@ cdef const char* part_of_row(
 ) noexcept nogil:
     """Points into the table, or to zeros in `out` if the index is bad."""
     cdef int64_t row
-    if find_rows(job, position, 1, &row):
+    if not find_rows(job, position, 1, &row):
+        return <const char*>memset(out, 0, count * job.itemsize)
+    if job.strided == NULL:
         return job.table + (row * job.width + column) * job.itemsize
-    return <const char*>memset(out, 0, count * job.itemsize)
+    copy_elements(job.strided, row * job.width + column, count, out)
+    return out
 
 
 cdef void copy_range(const Gather* job, int64_t start, int64_t count, char* out) noexcept nogil:
@@ -137,7 +142,7 @@ cdef void copy_range(const Gather* job, int64_t start, int64_t count, char* out)
     cdef const char* part
     cdef bint is_first = True
     while count > 0:
-        if column > 0 or count < job.width:
+        if column > 0 or count < job.width or job.strided != NULL:
             whole, done = 1, min(count, job.width - column)
             part = part_of_row(job, position, column, done, out)
             if part != out:
@@ -192,8 +197,13 @@ cdef void prepare(Call* call, Indices indices, int first_row_axis, int64_t repea
     cdef int64_t[TILE] rows
     cdef int64_t start = 0
     cdef int64_t ahead = ROWS_AHEAD if width * params.itemsize > SHORT_ROW else 0
-    (<Gather*>state(call, sizeof(Gather)))[0] = Gather(indices, params.data, width, repeats, ahead, params.itemsize)
-    call.lookup = Lookup(params.data, width if params.size > 0 and indices.skips == 0 else 0, NULL, call, look_up)
+    # A copy of the whole table pays if much of it is read, as a row then costs a call of its own.
+    cdef const Tensor* strided = params if params.strides != NULL and 8 * call.outputs[0].size < params.size else NULL
+    cdef const char* table = params.data if strided != NULL else contiguous_data(call, params)
+    (<Gather*>state(call, sizeof(Gather)))[0] = Gather(indices, table, strided, width, repeats, ahead, params.itemsize)
+    call.lookup = Lookup(table, width, NULL, call, look_up)
+    if params.size == 0 or indices.skips or strided != NULL:
+        call.lookup.width = 0
     call.grain = MOVE_GRAIN // (params.itemsize + ROW_COST // max(width, 1))
     # No fill will come to check the indices of an empty output.
     while call.outputs[0].size == 0 and indices.depth > 0 and start < indices.count:
@@ -220,6 +230,6 @@ cdef void prepare_gather_nd(Call* call) noexcept nogil:
 
 
 KERNELS = {
-    "GatherV2": producer(prepare_gather, fill, ("indices",), run),
-    "GatherNd": producer(prepare_gather_nd, fill, (), run),
+    "GatherV2": producer(prepare_gather, fill, (), run, NULL, NULL, ("params",)),
+    "GatherNd": producer(prepare_gather_nd, fill, (), run, NULL, NULL, ("params",)),
 }
