@@ -17,8 +17,8 @@ from graphop.compiler.nodes import (
     SeedTest,
     is_own_size,
 )
+from graphop.compiler.program import Instruction, Program, RegionCode, Slot, Step
 from graphop.compiler.region_tables import Member, RegionTable, table_of_loop, table_of_region
-from graphop.runtime.program import Instruction, Program, RegionCode, Slot, Step
 from graphop.spec.evaluator import Condition
 from graphop.spec.symbols import Scalar, Symbol, Value, choose, equal
 
@@ -37,7 +37,8 @@ def assemble(block: Block, inputs: Sequence[Value | None] = (), guards: Iterable
     assembler.emit("stop")
     slots = program.slot_of
     program.kept = [slot for value, slot in slots.items() if value.constant is None and value not in assembler.freed]
-    program.strided = {slots[value] for value in set(inputs) - {*_contiguous_reads(block), *assembler.read_elements} if value}
+    contiguous = {*_contiguous_reads(block), *assembler.read_elements}
+    program.strided = {slots[value] for value in inputs if value and value not in contiguous}
     slots |= {dropped: slots[twin] for dropped, twin in block.replaced.items() if twin in slots}
     return program
 

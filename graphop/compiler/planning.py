@@ -13,12 +13,12 @@ from graphop.compiler.feeds import Guards
 from graphop.compiler.lowering import Lowering
 from graphop.compiler.nodes import Block, Origin
 from graphop.compiler.passes import run_passes
+from graphop.compiler.program import Program
 from graphop.compiler.python_steps import declared_value
 from graphop.compiler.seeding import seed_inputs
 from graphop.compiler.seeds import find_reused_seeds
 from graphop.ir.budget import TooLarge
 from graphop.ir.model import Definition
-from graphop.runtime.program import Program
 from graphop.spec.attrs import bind_attrs
 from graphop.spec.built_in import built_in_spec
 from graphop.spec.checking import Check

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from graphop.base.dtypes import Array
 from graphop.base.errors import listing
 from graphop.compiler.nodes import Loop, Node, Region
-from graphop.runtime.program import Program, RegionCode
+from graphop.compiler.program import Program, RegionCode
 
 
 class Timing(NamedTuple):

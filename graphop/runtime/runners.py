@@ -14,11 +14,11 @@ from graphop.compiler.environment import compiling
 from graphop.compiler.feeds import Feeds, input_error
 from graphop.compiler.nodes import Origin
 from graphop.compiler.planning import Draft, Signature, build_program, check_body, lower, lower_call
+from graphop.compiler.program import Program
 from graphop.compiler.seeds import add_seed_tests
 from graphop.frontends.yaml.body import read_body
 from graphop.ir.catalog import Catalog
 from graphop.ir.model import Definition
-from graphop.runtime.program import Program
 from graphop.runtime.python_kernels import PythonKernel, call_python_kernel
 from graphop.runtime.streams import Streams
 from graphop.spec.arguments import misnamed

@@ -1,4 +1,4 @@
-# One run's registers, slots and steps, wired up from a graphop.runtime.program.Program and reused by later runs.
+# One run's registers, slots and steps, wired up from a graphop.compiler.program.Program and reused by later runs.
 
 cdef enum:
     ARENA_BYTES = 4096

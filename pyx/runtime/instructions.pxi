@@ -1,4 +1,4 @@
-# The state of a run, and the instructions that compute on scalars. graphop.runtime.program describes the operands.
+# The state of a run, and the instructions that compute on scalars. graphop.compiler.program describes the operands.
 
 cdef enum Opcode:
     KERNEL

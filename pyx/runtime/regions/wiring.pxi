@@ -1,4 +1,4 @@
-# Builds a region's tables from a graphop.runtime.program.RegionCode.
+# Builds a region's tables from a graphop.compiler.program.RegionCode.
 
 
 cdef Number** wire_registers(Frame frame, numbers) except NULL:
