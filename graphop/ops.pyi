@@ -294,8 +294,8 @@ class Floor(Op):
     def __call__(self, x: ArrayLike) -> _Array: ...
 
 class FloorDiv(Op):
-    """Divides and rounds down, as `x // y` does in a graph. For floats it is Floor(x / y), as in TensorFlow, so 1.0 //
-    0.1 is 10 where Python gives 9."""
+    """Divides and rounds down, as `x // y` does in a graph. For floats it is the exact quotient that is floored, as in
+    Python, so it agrees with FloorMod."""
 
     def __init__(self) -> None: ...
     def __call__(self, x: ArrayLike, y: ArrayLike) -> _Array: ...

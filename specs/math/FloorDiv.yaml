@@ -1,7 +1,7 @@
 op: FloorDiv
 doc: >-
-  Divides and rounds down, as `x // y` does in a graph. For floats it is Floor(x / y), as in TensorFlow, so 1.0 // 0.1
-  is 10 where Python gives 9.
+  Divides and rounds down, as `x // y` does in a graph. For floats it is the exact quotient that is floored, as in
+  Python, so it agrees with FloorMod.
 types:
   T: RealNumberType
 inputs:
@@ -24,6 +24,8 @@ traits: {elementwise: true}
 examples:
   - given: {x: [7, -7, 7], y: [2, 2, -2]}
     expect: {y: [3, -4, -4]}
+  - given: {x: 1.0, y: 0.1}
+    expect: {y: 9.0}
   - given: {x: [1, 2], y: [1, 0]}
     fails: division_by_zero
   - given: {x: int8(-128), y: -1}

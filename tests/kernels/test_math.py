@@ -1,6 +1,7 @@
 import itertools
 import operator
 import re
+from fractions import Fraction
 
 import ml_dtypes
 import numpy as np
@@ -126,6 +127,18 @@ def test_remainders_next_to_a_multiple_are_exact(dtype, scale):
     for x in [multiples, np.nextafter(multiples, 0), np.nextafter(multiples, np.inf)]:
         check("FloorMod", x, y)
         check("FloorMod", -x, y)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_float_floor_division_floors_the_exact_quotient(dtype, libraries):
+    rng = np.random.default_rng(0)
+    y = (rng.uniform(1, 2, 500) * rng.choice([-1, 1], 500)).astype(dtype)
+    x = y * np.floor(2 ** rng.uniform(0, ml_dtypes.finfo(dtype).nmant + 1, 500) * rng.choice([-1, 1], 500)).astype(
+        dtype
+    )
+    exact = [Fraction(float(a)) // Fraction(float(b)) for a, b in zip(x, y, strict=True)]
+    for library in libraries:
+        same_bits(library.ops.FloorDiv()(x, y), np.array(exact).astype(dtype))
 
 
 def edge_integers(dtype):

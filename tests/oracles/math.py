@@ -324,11 +324,19 @@ def division(rng, size):
     return [x, y], attrs
 
 
-@oracle("FloorDiv", division, tensorflow=same_but_subnormals)
 @quietly
+def rounds_up_to_whole(x, y):
+    """Where a float quotient comes out whole, though the exact one is just less."""
+    quotient, rest = x / y, np.abs(np.fmod(x, y))
+    is_whole = (quotient == np.floor(quotient)) & (np.abs(quotient) <= 2 / np.finfo(x.dtype).eps)
+    return is_whole & np.where((x < 0) == (y < 0), rest > np.abs(y) - rest, (rest > 0) & (rest < np.abs(y) - rest))
+
+
+@oracle("FloorDiv", division, tensorflow=same_but_subnormals)
+@widened
 def floor_div(x, y):
     if x.dtype in FLOATS:
-        return widened(np.floor)(widened(np.divide)(x, y))
+        return np.floor(x / y) - rounds_up_to_whole(x, y)
     reject("division_by_zero", y == 0, x)
     return np.asarray(checked(np.floor_divide)(x, y))
 

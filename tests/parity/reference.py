@@ -11,7 +11,7 @@ import math
 import ml_dtypes
 import numpy as np
 import tensorflow as tf
-from oracles.math import rounded_to_odd
+from oracles.math import rounded_to_odd, rounds_up_to_whole
 from oracles.scatter import bounded, has_free_order
 from tensorflow.python.framework import op_def_registry
 
@@ -197,7 +197,13 @@ def division(op, x, y):
         size = np.abs(x / y if op == "FloorDiv" else np.fmod(x, y))
         if ((size > 0) & (size < ml_dtypes.finfo(x.dtype).smallest_normal)).any():
             raise NoAnswer("a subnormal intermediate")
+    if op == "FloorDiv" and x.dtype in FLOATS:
+        return widened(op, [x, y], {}, HALVES, np.float32, floor_of_the_exact_quotient)
     return raw_op(op, x, y)
+
+
+def floor_of_the_exact_quotient(op, x, y):
+    return [np.asarray(raw_op(op, x, y)[0] - rounds_up_to_whole(x, y))]
 
 
 @adapter("LeftShift", "RightShift")

@@ -1,17 +1,16 @@
 """FloorDiv and FloorMod. Integer division and fmod do not vectorise, so moderate numbers are divided as doubles."""
 
 from cython cimport floating
-from libc.math cimport copysign, fabs, floor, floorf, fmod
+from libc.math cimport copysign, fabs, floor, fma, fmaf, fmod
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from abi.kernel cimport (
-    BFLOAT16, FLOAT16, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT8, UINT16, UINT32, UINT64, Loop
+    FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT8, UINT16, UINT32, UINT64, VECTOR_BYTES, Loop
 )
 from kernels.math.elementwise cimport (
     HEAVY_GRAIN, Operation, broadcasting, by_tiles, integer, new_operation, number, signed_integer
 )
 from numerics.exponential cimport bits_of_double, double_from, leading_bits
-from numerics.halves cimport round_to_bfloat16, round_to_float16, widen_bfloat16, widen_float16
 
 cdef enum:
     SMALL_BITS = 51  # The widest integers that `small_quotient` takes.
@@ -91,26 +90,17 @@ cdef bint integer_remainder(integer* out, const integer* x, const integer* y, vo
 
 
 cdef bint float_quotient(floating* out, const floating* x, const floating* y, void* _, int64_t count) noexcept nogil:
+    """A quotient just short of a whole number may round up to it, which the sign of the remainder shows."""
+    cdef floating quotient, whole, rest, last_exact = 1LL << (24 if floating is float else 53)
     cdef int64_t i
     for i in range(count):
-        out[i] = floor(x[i] / y[i])
-    return False
-
-
-# As in TensorFlow, a 16-bit quotient is rounded before it is floored.
-cdef bint float16_quotient(uint16_t* out, const uint16_t* x, const uint16_t* y, void* _, int64_t count) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = round_to_float16(floorf(widen_float16(round_to_float16(widen_float16(x[i]) / widen_float16(y[i])))))
-    return False
-
-
-cdef bint bfloat16_quotient(uint16_t* out, const uint16_t* x, const uint16_t* y, void* _, int64_t count) noexcept nogil:
-    cdef int64_t i
-    cdef uint16_t quotient
-    for i in range(count):
-        quotient = round_to_bfloat16(widen_bfloat16(x[i]) / widen_bfloat16(y[i]))
-        out[i] = round_to_bfloat16(floorf(widen_bfloat16(quotient)))
+        quotient = x[i] / y[i]
+        whole, rest = floor(quotient), 0
+        if VECTOR_BYTES > 16 or whole == quotient:  # FMA is exact everywhere, but may be slow without AVX2.
+            rest = fmaf(-whole, y[i], x[i]) if floating is float else fma(-whole, y[i], x[i])
+        rest = x[i] if whole == 0 else rest  # Even if y is infinite.
+        rest = -rest if y[i] < 0 else rest
+        out[i] = whole - <floating>1 if (rest < 0) & (<floating>fabs(whole) <= last_exact) else whole
     return False
 
 
@@ -168,7 +158,5 @@ define(UINT32, <uint32_t*>NULL)
 define(UINT64, <uint64_t*>NULL)
 define(FLOAT32, <float*>NULL)
 define(FLOAT64, <double*>NULL)
-quotients.loops[<int>FLOAT16][0] = <Loop>float16_quotient
-quotients.loops[<int>BFLOAT16][0] = <Loop>bfloat16_quotient
 
 KERNELS = {"FloorDiv": broadcasting(quotients), "FloorMod": broadcasting(remainders)}
