@@ -119,5 +119,5 @@ def extensions() -> list[Extension]:
 
 
 if __name__ == "__main__":  # Cython's worker processes may import this file.
-    packages = [*find_packages(include=["graphop*"]), "graphop.specs"]
+    packages = [*find_packages(include=["graphop*"]), "graphop.specs", "graphop.abi"]
     setup(packages=packages, ext_modules=extensions(), cmdclass={"build_ext": BuildLevels})

@@ -6,6 +6,7 @@ from graphop.api.graph import Graph, load, loads
 from graphop.api.library import Library
 from graphop.api.op import Op
 from graphop.base.errors import Diagnostic, GraphError, GraphopError, InputError, SpecError
+from graphop.runtime.compiled_kernels import get_include
 from graphop.runtime.settings import get_num_threads, set_num_threads, simd_level
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Library",
     "Op",
     "SpecError",
+    "get_include",
     "get_num_threads",
     "load",
     "loads",

@@ -1,9 +1,11 @@
 """The compiled runtime, and the built-in kernels of each SIMD level."""
 
 import json
+import sys
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from graphop.base.forks import import_module
 
@@ -15,7 +17,8 @@ except ModuleNotFoundError as error:
     raise ImportError("graphop's kernels are not built: run `make build` or `pip install .` in the checkout") from None
 
 
-class Kernel(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Kernel:
     """A compiled kernel, as pyx/abi/kernel.pxd makes it."""
 
     kind: Literal["kernel", "producer", "view"]
@@ -24,6 +27,15 @@ class Kernel(NamedTuple):
     overwrites: str | None  # The input whose memory its first output may take.
     has_loops: bool
     strided: tuple[str, ...]  # The inputs that need not be contiguous.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By its place in its module's `KERNELS`."""
+        for name, module in list(sys.modules.items()):
+            table = getattr(module, "__dict__", {}).get("KERNELS")
+            for op, kernel in table.items() if isinstance(table, dict) else ():
+                if kernel is self:
+                    return _kernel_in, (name, op)
+        raise TypeError("to be pickled, a compiled kernel must be in its module's KERNELS")
 
     def streams(self, port: str) -> bool:
         return port in self.streamed or "*" in self.streamed
@@ -42,5 +54,9 @@ def find_kernel(op: str, level: str) -> Kernel | None:
     if op not in _index():
         return None
     module, has_levels = _index()[op]
-    kernel: Kernel = import_module(f"{__name__}.{level if has_levels else 'baseline'}.{module}").KERNELS[op]
+    return _kernel_in(f"{__name__}.{level if has_levels else 'baseline'}.{module}", op)
+
+
+def _kernel_in(module: str, op: str) -> Kernel:
+    kernel: Kernel = import_module(module).KERNELS[op]
     return kernel

@@ -16,6 +16,7 @@ from graphop.api.op import Op, compile_op
 from graphop.api.packs import NotInstalled, load_pack
 from graphop.base.errors import Diagnostic, Location, SpecError, suggest
 from graphop.ir.catalog import BUILT_IN_PREFIX, namespace_of, unknown_op
+from graphop.runtime.compiled_kernels import check_compiled
 from graphop.runtime.python_kernels import PythonKernel, check_signature, is_redefinition, kernel_location
 from graphop.runtime.settings import read_environment, simd_level
 from graphop.spec.built_in import built_in_files, built_in_spec
@@ -23,7 +24,7 @@ from graphop.spec.model import Spec
 from graphop.spec.reader import read_spec_files
 
 Source: TypeAlias = "str | os.PathLike[str] | Spec | Library"
-K = TypeVar("K", bound=PythonKernel)
+K = TypeVar("K", bound=Kernel | PythonKernel)
 _collector: ContextVar[list[Diagnostic] | None] = ContextVar("collector", default=None)
 _trying = ContextVar("trying", default=False)
 
@@ -126,11 +127,11 @@ class Library:
         self.specs = Specs(by_name(renamed, findings))
         self.ops = Ops(self)
         self._simd, self._level = simd, simd_level(simd)
-        self._python_kernels: dict[str, PythonKernel] = {}
+        self._kernels: dict[str, Kernel | PythonKernel] = {}
         self._classes: dict[str, type[Op]] = {}
         for other in (source for source in sources if isinstance(source, Library)):
-            for name, kernel in other._python_kernels.items():
-                if self._python_kernels.setdefault(self._full_name(name), kernel) is not kernel and not findings:
+            for name, kernel in other._kernels.items():
+                if self._kernels.setdefault(self._full_name(name), kernel) is not kernel and not findings:
                     findings += self._check_kernel(self._full_name(name), kernel)
         _report(findings)
 
@@ -161,12 +162,12 @@ class Library:
             findings = list(self._check_kernel(name, function))
             _report(findings)
             if not findings:
-                self._python_kernels[name] = function
+                self._kernels[name] = function
             return function
 
         return register
 
-    def _check_kernel(self, name: str, function: PythonKernel) -> Iterator[Diagnostic]:
+    def _check_kernel(self, name: str, function: Kernel | PythonKernel) -> Iterator[Diagnostic]:
         place = kernel_location(function)
         if name not in self.specs:
             fix = suggest(name, self.specs.own) or "give the library its spec's folder, as in Library(folder)"
@@ -175,8 +176,10 @@ class Library:
             fix = "add a spec of that name to the library to replace it"
             owner = "its pack's" if namespace_of(name) else "a built-in"
             yield Diagnostic("duplicate_kernel", f"{name} has {owner} kernel already", place, fix)
-        elif (first := self._python_kernels.get(name)) and not is_redefinition(first, function):
+        elif (first := self._kernels.get(name)) and not is_redefinition(first, function):
             yield Diagnostic("duplicate_kernel", f"{name} has a kernel already", place, "keep one")
+        elif isinstance(function, Kernel):
+            yield from check_compiled(self.specs[name], function)
         else:
             yield from check_signature(self.specs[name], function)
 
@@ -187,7 +190,7 @@ class Library:
 
     def kernel_of(self, name: str) -> Kernel | PythonKernel | None:
         if name in self.specs.own:
-            return self._python_kernels.get(name)
+            return self._kernels.get(name)
         return pack.kernel_of(name) if (pack := self.specs.pack_of(name)) else find_kernel(name, self._level)
 
     def owns(self, spec: Spec) -> bool:
@@ -202,7 +205,7 @@ class Library:
             return default_library, ()
         # The kernels come last, as their module may well be the one that holds this library.
         arguments = tuple(self.specs.own.values()), self.namespace, self._simd
-        return _restore, arguments, {"_python_kernels": self._python_kernels}
+        return _restore, arguments, {"_kernels": self._kernels}
 
 
 def _namespace_fault(namespace: object) -> str:

@@ -160,7 +160,8 @@ class _Assembler:
             elif isinstance(node, Pack):
                 self.emit("pack", self.pack_step(node))
             elif isinstance(node, PythonNode):
-                self.step("python", Step(node, self.slots(node.inputs), self.slots(node.outputs)))
+                sizes = list(map(self.register, node.sizes))
+                self.step("python", Step(node, self.slots(node.inputs), self.slots(node.outputs), sizes))
             elif isinstance(node, SeedTest):
                 self.step("seed", Step(node, self.slots(node.inputs), ()))
             elif isinstance(node, Region):

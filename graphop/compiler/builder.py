@@ -12,7 +12,7 @@ from graphop.base.dtypes import Array
 from graphop.base.errors import Diagnostic, Problem
 from graphop.compiler import python_steps
 from graphop.compiler.feeds import Guards
-from graphop.compiler.nodes import Block, Node, Origin, Pack, PythonNode
+from graphop.compiler.nodes import Block, Node, Origin, Pack, PlannedCall, PythonNode
 from graphop.ir.budget import NodeBudget
 from graphop.ir.model import Definition
 from graphop.spec import symbols
@@ -86,6 +86,9 @@ class Environment(Protocol):
 
     def deferred_call(self, site: CallSite) -> Callable[..., Sequence[Any]]:
         """A function from the call's inputs to its outputs, which makes its own checks."""
+
+    def planned_call(self, site: CallSite, check: Check) -> PlannedCall | None:
+        """A Python kernel's call, if it has one, for inputs that have passed this check."""
 
 
 class Builder:

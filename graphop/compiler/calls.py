@@ -101,6 +101,24 @@ def python_call(
     builder: Builder, site: CallSite, check: Check, arguments: dict[str, Argument], outputs: dict[str, Value]
 ) -> Outputs:
     spec, values = check.spec, list[Value]()
+    has_lists = any(port.dynamic for port in (*spec.inputs.values(), *spec.outputs.values()))
+    is_planned = check.is_complete and not has_lists and not builder.environment.implementation(spec)
+    if is_planned and (planned := builder.environment.planned_call(site, check)):
+        values = list(outputs.values())
+        node = PythonNode(
+            site.origin,
+            [value for _, value in _in_line(spec, arguments)],
+            values,
+            check.conditions,
+            spec=spec,
+            attrs=site.attrs,
+            ports=list(spec.inputs),
+            function=planned.run,
+            conform=planned.conform,
+            sizes=[-1 if is_own_size(size, value) else size for value in values for size in value.shape or ()],
+        )
+        builder.add(node)
+        return Outputs(outputs)
     call = python_steps.OpCall(spec, builder.environment.deferred_call(site), arguments, site.origin)
 
     def pick(name: str, index: int | None) -> Value:

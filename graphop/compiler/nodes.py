@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from graphop._kernels import Kernel
 from graphop.base.dtypes import Array
@@ -116,9 +116,26 @@ class KernelNode(OpNode):
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class PythonNode(OpNode):
-    """A Python kernel, or a built-in whose ranks are known only at run time. `function` does its own checks."""
+    """A Python kernel, or a built-in whose ranks are known only at run time.
 
-    function: Callable[[list[Array | None]], list[Array]]
+    `function` does its own checks, unless there is a `conform`. Then the program tests the conditions, and
+    takes what `function` returns if that has these `sizes` and the outputs' dtypes. A size of -1 is open.
+    """
+
+    function: Callable[[list[Array | None]], Any]
+    conform: Callable[[list[Array | None], Any], list[Array]] | None = None
+    sizes: Sequence[Scalar] = ()
+
+    def scalars(self) -> Iterator[Scalar]:
+        yield from (condition.test for condition in self.conditions)
+        yield from self.sizes
+
+
+class PlannedCall(Protocol):
+    def run(self, inputs: Sequence[Array | None]) -> Any: ...
+
+    def conform(self, inputs: Sequence[Array | None], returned: Any) -> list[Array]:
+        """Makes arrays of what `run` returned, or raises if it disagrees with the spec."""
 
 
 @dataclass(eq=False, slots=True)

@@ -26,7 +26,7 @@ from graphop._kernels import Kernel, runtime
 from graphop.base.dtypes import Array
 from graphop.base.errors import Problem
 from graphop.compiler.feeds import Guards
-from graphop.compiler.nodes import KernelNode, Loop, Node, Pack, PythonNode, SeedTest
+from graphop.compiler.nodes import KernelNode, Loop, Node, Pack, SeedTest
 from graphop.compiler.region_tables import RegionTable
 from graphop.spec.checking import fill_in
 from graphop.spec.evaluator import Condition, show
@@ -86,10 +86,6 @@ class Program:
             return all(known.specialize(guard) for guard in self.guards if isinstance(guard, Symbol))
         except Problem:
             return False
-
-    def call_python(self, step: Step, arrays: list[Array | None]) -> list[Array]:
-        assert isinstance(step.node, PythonNode)
-        return step.node.function(arrays)
 
     def explain(self, frame: Any) -> Exception:
         """The error to raise for a frame that has just failed."""

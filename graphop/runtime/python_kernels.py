@@ -1,7 +1,8 @@
 """Calls kernels that are Python functions, and holds them to their specs."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from graphop.base.dtypes import Array
 from graphop.base.errors import Diagnostic, InputError, Location, Problem, SpecError, listing
 from graphop.compiler.feeds import Feeds
 from graphop.compiler.nodes import Origin
+from graphop.spec.checking import Check
 from graphop.spec.inference import check_fits
 from graphop.spec.model import Port, Spec, python_name
 from graphop.spec.symbols import Value
@@ -19,12 +21,12 @@ from graphop.spec.symbols import Value
 PythonKernel = Callable[..., Any]
 
 
-def kernel_location(kernel: PythonKernel) -> Location | None:
+def kernel_location(kernel: Any) -> Location | None:
     code = getattr(inspect.unwrap(kernel), "__code__", None)
     return Location(code.co_filename, code.co_firstlineno) if code else None
 
 
-def is_redefinition(first: PythonKernel, second: PythonKernel) -> bool:
+def is_redefinition(first: object, second: object) -> bool:
     """Whether it is the same function, or its definition run again, as from a notebook's cell."""
     names = [(getattr(each, "__module__", None), getattr(each, "__qualname__", each)) for each in (first, second)]
     one, other = kernel_location(first), kernel_location(second)
@@ -62,26 +64,44 @@ def check_signature(spec: Spec, kernel: PythonKernel) -> Iterator[Diagnostic]:
         yield Diagnostic("kernel_signature", message, spec.location, f"make it take ({wanted})")
 
 
-def call_python_kernel(kernel: PythonKernel, feeds: Feeds, origin: Origin, next_seed: Callable[[], Array]) -> list[Any]:
-    """One array for each output, or a list of them for a dynamic one."""
-    spec = feeds.check.spec
+@dataclass
+class BoundKernel:
+    """A kernel with its keywords, which are the same for every call with these attrs and dtypes."""
+
+    kernel: PythonKernel
+    origin: Origin
+    keywords: dict[str, Any]
+    next_seed: Callable[[], Array] | None
+
+    @classmethod
+    def of(cls, kernel: PythonKernel, check: Check, origin: Origin, next_seed: Callable[[], Array]) -> "BoundKernel":
+        attrs, variables, names = check.attrs, check.typing.variables, _keywords(check.spec, kernel)
+        keywords = {
+            python_name(name): variables.get(name) if attrs.get(name) is None else attrs[name] for name in names
+        }
+        return cls(kernel, origin, keywords, next_seed if check.spec.stateful and "seed" in names else None)
+
+    def run(self, inputs: Sequence[Any]) -> Any:
+        keywords = self.keywords | {"seed": self.next_seed()} if self.next_seed else self.keywords
+        try:
+            return self.kernel(*inputs, **keywords)
+        except InputError as error:
+            raise Problem(error.code, str(error)).input_error(str(self.origin), self.origin.location) from error
+
+
+def read_only_inputs(feeds: Feeds) -> list[Any]:
     inputs = []
-    for name, port in spec.inputs.items():
+    for name, port in feeds.check.spec.inputs.items():
         views = [array.view() for array in feeds.arrays[name]]
         for view in views:
             view.flags.writeable = False
         inputs.append(views if port.dynamic else views[0] if views else None)
-    attrs, variables = feeds.check.attrs, feeds.check.typing.variables
-    settled = {
-        name: variables.get(name) if attrs.get(name) is None else attrs[name] for name in _keywords(spec, kernel)
-    }
-    if spec.stateful and "seed" in settled:
-        settled["seed"] = next_seed()
-    try:
-        returned = kernel(*inputs, **{python_name(name): value for name, value in settled.items()})
-    except InputError as error:
-        raise Problem(error.code, str(error)).input_error(str(origin), origin.location) from error
+    return inputs
 
+
+def checked_results(feeds: Feeds, returned: Any) -> list[Any]:
+    """One array for each output, or a list of them for a dynamic one."""
+    spec = feeds.check.spec
     ports = list(spec.outputs.values())
     returned = [returned] if len(ports) == 1 else [] if returned is None else returned
     try:

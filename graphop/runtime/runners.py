@@ -19,9 +19,10 @@ from graphop.compiler.seeds import add_seed_tests
 from graphop.frontends.yaml.body import read_body
 from graphop.ir.catalog import Catalog
 from graphop.ir.model import Definition
-from graphop.runtime.python_kernels import PythonKernel, call_python_kernel
+from graphop.runtime.python_kernels import BoundKernel, PythonKernel, checked_results, read_only_inputs
 from graphop.runtime.streams import Streams
 from graphop.spec.arguments import misnamed
+from graphop.spec.checking import Check
 from graphop.spec.model import Spec, python_name
 from graphop.spec.results import by_output
 from graphop.spec.seeds import as_seed, takes_seed
@@ -49,19 +50,44 @@ class Environment:
     def deferred_call(self, site: CallSite) -> Callable[..., Sequence[Any]]:
         return _DeferredCall(self, site)
 
+    def planned_call(self, site: CallSite, check: Check) -> "_PlannedCall | None":
+        return _PlannedCall(self, site, check, self.bind(site, check)) if self.library.kernel_for(site.spec) else None
+
     def call_python(self, site: CallSite, inputs: Sequence[Any]) -> list[Any]:
         """The kernel is looked up on each call, as a notebook may define it again."""
-        spec, origin = site.spec, site.origin
+        spec = site.spec
         if takes_seed(spec):
             ports = spec.inputs.values()
             inputs = [
                 as_seed(port, each) if port.name == "seed" else each for port, each in zip(ports, inputs, strict=True)
             ]
-        feeds = Feeds(spec, site.attrs, inputs, origin, site.default_float)
-        if not callable(kernel := self.library.kernel_for(spec)):
-            fix = f'give its spec a `body`, or register a kernel with @library.kernel("{spec.name}")'
-            raise Problem("no_kernel", "the op has no kernel", fix).input_error(str(origin), origin.location)
-        return call_python_kernel(kernel, feeds, origin, partial(self.streams.next_seed, site.id, site.attrs))
+        feeds = Feeds(spec, site.attrs, inputs, site.origin, site.default_float)
+        return checked_results(feeds, self.bind(site, feeds.check).run(read_only_inputs(feeds)))
+
+    def bind(self, site: CallSite, check: Check) -> BoundKernel:
+        if not callable(kernel := self.library.kernel_for(site.spec)):
+            fix = f'give its spec a `body`, or register a kernel with @library.kernel("{site.spec.name}")'
+            raise Problem("no_kernel", "the op has no kernel", fix).input_error(str(site.origin), site.origin.location)
+        return BoundKernel.of(kernel, check, site.origin, partial(self.streams.next_seed, site.id, site.attrs))
+
+
+@dataclass
+class _PlannedCall:
+    """A Python kernel's call whose checks the program makes."""
+
+    environment: Environment
+    site: CallSite
+    check: Check
+    bound: BoundKernel
+
+    def run(self, inputs: Sequence[Array | None]) -> Any:
+        if self.environment.library.kernel_for(self.site.spec) is not self.bound.kernel:
+            self.bound = self.environment.bind(self.site, self.check)
+        return self.bound.run(inputs)
+
+    def conform(self, inputs: Sequence[Array | None], returned: Any) -> list[Array]:
+        site = self.site
+        return checked_results(Feeds(site.spec, site.attrs, inputs, site.origin, site.default_float), returned)
 
 
 @dataclass

@@ -43,7 +43,7 @@ def assemble_library(
         library = Library(*(spec for spec in own.values() if not is_built_in(spec)))
         for other in libraries:
             for name in other.specs.own:
-                if callable(kernel := other.kernel_of(name)):
+                if kernel := other.kernel_of(name):
                     library.kernel(name)(kernel)
         for module, name in imported.items():
             _register(module, name, library, findings)

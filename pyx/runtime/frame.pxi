@@ -192,7 +192,14 @@ cdef class Frame:
         cdef Tensor* output
         described = self.program.steps[index]
         arrays = [None if slot is None else self.array(slot) for slot in described.inputs]
-        for index, result in enumerate(self.program.call_python(described, arrays)):
+        results = described.node.function(arrays)
+        if described.node.conform is not None:
+            returned = results
+            if step.output_count == 1:
+                results = (cnp.PyArray_FROM_O(returned) if isinstance(returned, cnp.generic) else returned,)
+            if not are_declared(step, results):
+                results = described.node.conform(arrays, returned)
+        for index, result in enumerate(results):
             output = step.call.outputs[index]
             release(output, step.spares)
             point_at(output, result, dtype_of(result))
@@ -278,6 +285,31 @@ cdef class Frame:
         cdef Fault* fault = &self.machine.failed.call.fault
         step = self.machine.failed - self.machine.steps
         return step, fault.code.decode(), fault.position, fault.port, fault.axes, fault.detail
+
+
+cdef bint are_declared(const Step* step, results) except -1:
+    """Whether they are plain arrays of the outputs' dtypes, and of the sizes in the step's operands."""
+    cdef Number** size = step.operands
+    cdef const Tensor* output
+    cdef int index, axis
+    if type(results) is not tuple or len(results) != step.output_count:
+        return False
+    for index in range(step.output_count):
+        result, output = (<tuple>results)[index], step.call.outputs[index]
+        if not (is_clean_array(result) and cnp.PyArray_IS_C_CONTIGUOUS(result)):
+            return False
+        if dtype_of(result) != output.dtype or cnp.PyArray_NDIM(result) != output.rank:
+            return False
+        for axis in range(output.rank):
+            if size[axis].kind != WHOLE or size[axis].whole not in (-1, cnp.PyArray_DIM(result, axis)):
+                return False
+        size += output.rank
+    return True
+
+
+def is_current(functions):
+    """Whether a kernel was built against this version of the interface."""
+    return PyCapsule_IsValid(functions, KERNEL_CAPSULE)
 
 
 cdef bint look_at_python(void* frame) noexcept with gil:

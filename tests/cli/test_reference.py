@@ -113,7 +113,6 @@ PROGRAMS = {
     "graphop": ["-m", "graphop"],
     "python": [],
     "pip": ["-m", "pip"],
-    "cythonize": ["-m", "Cython.Build.Cythonize"],
 }
 
 
@@ -137,4 +136,4 @@ def test_page_works_as_written(write, page, request):
             command = [sys.executable, *PROGRAMS[program], *arguments]
             done = subprocess.run(command, capture_output=True, text=True, env=environment)
             assert done.returncode == 0, done.stdout + done.stderr
-            assert done.stdout == shown or program == "cythonize"
+            assert done.stdout == shown

@@ -9,6 +9,7 @@ import yaml
 from hypothesis import HealthCheck, Phase, Verbosity, given, settings
 from hypothesis.errors import Unsatisfiable
 
+from graphop._kernels import Kernel
 from graphop.api.library import Library, default_library, is_built_in
 from graphop.base import dtypes
 from graphop.base.dtypes import Array
@@ -86,7 +87,7 @@ def _with_bodies(library: Library) -> Library:
     """A copy that has a kernel only where there is nothing else, as any other may be under test too."""
     copy = Library(*(spec for spec in library.specs.own.values() if not is_built_in(spec)))
     for name, spec in copy.specs.own.items():
-        if not spec.body and callable(kernel := library.kernel_of(name)):
+        if not spec.body and (kernel := library.kernel_of(name)):
             copy.kernel(name)(kernel)
     return copy
 
@@ -129,7 +130,7 @@ def _guided(spec: Spec, guide: Spec) -> Spec:
     return replace(guide, inputs=ports, attrs=free | guide.attrs | fixed, location=spec.location)
 
 
-def find_mismatch(reference: Reference, kernel: PythonKernel, calls: int = CALLS) -> Mismatch | None:
+def find_mismatch(reference: Reference, kernel: Kernel | PythonKernel, calls: int = CALLS) -> Mismatch | None:
     spec = reference.spec
     library = Library(replace(spec, body=None))
     library.kernel(spec.name)(kernel)

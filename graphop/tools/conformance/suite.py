@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from graphop._kernels import Kernel
 from graphop.api.library import trying_kernels
 from graphop.base.errors import Diagnostic, SpecError
 from graphop.runtime.python_kernels import PythonKernel, kernel_location
@@ -22,7 +23,7 @@ def trials(
     for name in dict.fromkeys(names or filter(library.kernel_of, library.specs.own)):
         try:
             spec = library.op_class(name).spec
-            if not callable(kernel := library.kernel_of(name)):
+            if not (library.owns(spec) and (kernel := library.kernel_of(name))):
                 raise SpecError([Diagnostic("no_kernel", f"these modules have no kernel for {name}", spec.location)])
             run = partial(_test, Reference(library, name), kernel, calls)
             found.append(Trial(Subject(name, spec.location), kernel_location(kernel) or spec.location, run))
@@ -31,7 +32,7 @@ def trials(
     return found
 
 
-def _test(reference: Reference, kernel: PythonKernel, calls: int) -> list[Diagnostic]:
+def _test(reference: Reference, kernel: Kernel | PythonKernel, calls: int) -> list[Diagnostic]:
     try:
         mismatch = find_mismatch(reference, kernel, calls)
     except SpecError as error:

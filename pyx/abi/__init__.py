@@ -1,0 +1,1 @@
+"""The Cython interface for kernels, which `graphop.get_include` finds."""
