@@ -3,7 +3,7 @@ doc: Draws slices of a tensor along an axis, or integers below a number, with or
 types:
   T: [float32, float64, float16, bfloat16, int32, int64, int8, int16, uint8, uint16, uint32, uint64,
       complex64, complex128, bool]
-  P: [float64, float32]
+  P: [float32, float64]
   Size: [int32, int64]
   Seed: [int32, int64]
   Item: {dtypes: [BasicType, bool, bfloat16], open: true}

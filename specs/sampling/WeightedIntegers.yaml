@@ -1,7 +1,7 @@
 op: WeightedIntegers
 doc: Draws positions in a vector of probabilities. Choice is written with it.
 types:
-  P: [float64, float32]
+  P: [float32, float64]
   Size: [int32, int64]
   Seed: [int32, int64]
 inputs:

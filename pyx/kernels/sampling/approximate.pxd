@@ -12,6 +12,7 @@ from libc.string cimport memset
 from numerics.axes cimport ceil_divide
 from numerics.exponential cimport bits_of_double, double_from
 from numerics.halves cimport bits_of, float_from
+from numerics.inlining cimport never_inline
 
 cdef extern from *:
     """
@@ -87,6 +88,7 @@ cdef inline uint32_t weigh_shifted(
 
 cdef inline bint weigh_roughly(const floating* logits, int64_t count, floating shift, float* weights) noexcept nogil:
     """Returns whether every logit is within the shift's headroom, and so not NaN or +inf."""
+    never_inline()
     if shift == 0:
         return weigh_shifted(logits, count, <floating>0, weights) < bits_of(rounded_log2(MOST_UNSHIFTED))
     return weigh_shifted(logits, count, shift, weights) < bits_of(rounded_log2(MOST_ABOVE_SHIFT))
@@ -94,6 +96,7 @@ cdef inline bint weigh_roughly(const floating* logits, int64_t count, floating s
 
 cdef inline void weigh_finely(const floating* logits, int64_t count, double peak, double* weights) noexcept nogil:
     """A class that should weigh 0 gets far less than any margin, so it is never drawn."""
+    never_inline()
     cdef double x, shifted, r, square, p, rounder = 3LL << 51, floor = LOWEST_FINE_LOGIT
     cdef int64_t i
     for i in range(count):

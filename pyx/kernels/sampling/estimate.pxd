@@ -24,6 +24,7 @@ from kernels.sampling.job cimport Row, store_row
 from kernels.sampling.logits cimport exact_weights, logit_weight, peak_of, read_classes
 from numerics.axes cimport ceil_divide
 from numerics.exponential cimport exp64_normal
+from numerics.inlining cimport never_inline
 from numerics.philox cimport fill_uniform_doubles
 
 
@@ -46,6 +47,7 @@ cdef inline bint weigh_tile_roughly(
 
 
 cdef inline void weigh_tile_finely(const Row* row, int64_t first, int64_t count, double* weights) noexcept nogil:
+    never_inline()
     cdef double tile[TILE]
     if row.job.normalized:
         exact_weights(row, first, count, weights)

@@ -16,6 +16,7 @@ from kernels.sampling.top_k cimport select_top_k
 from kernels.sampling.top_p cimport NEGLIGIBLE, top_p_cutoff
 from numerics.axes cimport ceil_divide
 from numerics.exponential cimport log64
+from numerics.inlining cimport never_inline
 from numerics.packing cimport lowest_bit, mark_at_least
 
 cdef enum:
@@ -100,6 +101,7 @@ cdef inline bint divide_top_k(
     Row* row, int64_t k, floating temperature, floating* quotients, const Buffers* buffers
 ) noexcept nogil:
     """As `divide_row`, for the top k alone. They are chosen first, since division can round two logits to a tie."""
+    never_inline()
     row.classes = row.job.classes
     if floating is float:
         select_top_k(row, k, <int32_t*>buffers.weights, buffers.class_ids, <int32_t*>quotients)
@@ -115,6 +117,7 @@ cdef inline void cut_below(Row* row, floating* values, floating cutoff, int64_t*
 
     Classes that exact_weights nothing leave the cdf as it is, so dropping them changes no draw.
     """
+    never_inline()
     cdef int64_t first, i, kept = 0, count = row.classes
     cdef uint32_t survivors = 0  # If it wraps, it is too low, which only costs time.
     cdef uint64_t marks
@@ -144,6 +147,7 @@ cdef inline floating min_p_cutoff(floating peak, double min_p) noexcept nogil:
 
 cdef inline bint filter_row(Row* row, floating* values, const Buffers* buffers) noexcept nogil:
     """Leaves the logits to draw from in `values`, and their number and classes in the row. False on a fault."""
+    never_inline()
     cdef Settings settings
     lay_out_row(row, buffers.spare)
     if not read_settings(row.job, row.index, &settings):

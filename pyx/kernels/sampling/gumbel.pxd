@@ -11,12 +11,12 @@ from abi.kernel cimport FLOAT64, TILE, Tensor, fail_with
 from kernels.sampling.job cimport GRAIN, Job, Row, aligned, run_stage, start_row, store_row, tensor_of, workspace_of
 from kernels.sampling.logits cimport merge_tile_peaks, peak_of, read_classes
 from kernels.sampling.strategy cimport lay_out_row
-from kernels.sampling.top_k cimport plan_ranking, rank_row
 from numerics.axes cimport ceil_divide
 from numerics.exponential cimport bits_of_double, log64, log64_normal
+from numerics.inlining cimport never_inline
 from numerics.ordering cimport BY_VALUE, float_key
 from numerics.philox cimport fill_uniform_doubles
-from numerics.selection cimport Selection, sort_highest_first
+from numerics.selection cimport FEW_KEYS, Selection, plan_selection, select_highest, sort_highest_first
 from numerics.widening cimport widen
 
 cdef enum:
@@ -37,6 +37,7 @@ cdef inline void add_logits(const Row* row, const floating* values, int64_t coun
 
 cdef inline void fill_noise(const Row* row, int64_t first, int64_t count, double* noise) noexcept nogil:
     """Writes whole vectors, so up to seven more than `count`."""
+    never_inline()
     cdef int64_t i
     count = aligned(count * sizeof(double)) // sizeof(double)
     fill_uniform_doubles(&row.stream, row.first_uniform + first, count, noise)
@@ -48,6 +49,7 @@ cdef inline void fill_noise(const Row* row, int64_t first, int64_t count, double
 
 cdef inline void noise_to_scores(Row* row, int64_t first, int64_t count) noexcept nogil:
     """Adds the logits to one tile of the row's `weights`, which hold its noise."""
+    never_inline()
     cdef double tile[TILE]
     cdef const char* values = read_classes(row, first, count, tile)
     row.tile_sums[first // TILE] = peak_of(row, values, count)
@@ -66,7 +68,23 @@ cdef inline void fill_scores(void* context, int64_t start, int64_t stop, int wor
 
 
 cdef inline Selection distinct_plan(const Job* job) noexcept nogil:
-    return plan_ranking(job.classes, max(job.samples, 1))
+    """A short row is quicker to sort whole than to select from."""
+    return plan_selection(job.classes, job.classes if job.classes <= FEW_KEYS // 2 else max(job.samples, 1))
+
+
+cdef inline void rank_scores(
+    const Selection* plan, const double* scores, int64_t* keys, int64_t* classes
+) noexcept nogil:
+    """Puts the classes of the highest scores first, in descending order."""
+    never_inline()
+    cdef Tensor source = tensor_of(scores)
+    cdef int64_t i
+    if plan.k < plan.length:
+        select_highest(plan, &source, 0, keys, classes)
+    else:
+        for i in range(plan.length):
+            keys[i], classes[i] = float_key(<int64_t>bits_of_double(scores[i]), BY_VALUE), i
+    sort_highest_first(keys, classes, plan.k)
 
 
 cdef inline int64_t ranking_bytes(const Job* job) noexcept nogil:
@@ -92,7 +110,6 @@ cdef inline void break_ties(const Row* row, const Selection* plan, int64_t* keys
     cdef double[TILE] noise, tile
     cdef double* errors = <double*>(classes + plan.capacity)
     cdef double logit, score, error, last = row.weights[classes[row.job.samples - 1]]
-    cdef Tensor source = tensor_of(errors)
     cdef const char* logits
     cdef int64_t i, count, first = 0
     while first < row.classes:
@@ -107,18 +124,17 @@ cdef inline void break_ties(const Row* row, const Selection* plan, int64_t* keys
             error = noise[i] - (score - logit)  # Exact where the logit is the larger term, as in any tie.
             errors[first + i] = error + 2 * NOISE_BOUND if score > last else error if score == last else -INFINITY
         first += count
-    rank_row(plan, &source, 0, keys, classes, True)
+    rank_scores(plan, errors, keys, classes)
     for i in range(row.job.samples):
         keys[i] = float_key(<int64_t>bits_of_double(row.weights[classes[i]]), BY_VALUE)
     sort_highest_first(keys, classes, row.job.samples)
 
 
 cdef inline void draw_distinct(Row* row, const Selection* plan, int64_t* keys, int64_t* classes) noexcept nogil:
-    cdef Tensor scores = tensor_of(row.weights)
     cdef int64_t i, possible = row.job.samples
     if not merge_tile_peaks(row):
         return
-    rank_row(plan, &scores, 0, keys, classes, True)
+    rank_scores(plan, row.weights, keys, classes)
     while possible > 0 and row.weights[classes[possible - 1]] == -INFINITY:
         possible -= 1
     if possible < row.job.samples:

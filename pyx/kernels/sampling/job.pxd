@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t, int64_t
 
 from abi.kernel cimport FLOAT32, FLOAT64, TILE, Call, Dtype, Stream, Task, Tensor, attr, parallel_for, scratch
 from numerics.axes cimport ceil_divide
+from numerics.inlining cimport never_inline
 from numerics.items cimport copy_runs
 from numerics.philox cimport seeded
 from numerics.widening cimport is_float, widen, write_as
@@ -119,6 +120,7 @@ cdef inline void store_draws(
     const Job* job, int64_t position, int64_t stride, const int64_t* classes, int64_t count
 ) noexcept nogil:
     """Stores at most TILE classes in the output's dtype."""
+    never_inline()
     cdef Tensor y = job.call.outputs[0][0]
     cdef char* out = y.data + position * y.itemsize
     cdef double floats[TILE]

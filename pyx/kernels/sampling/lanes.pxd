@@ -16,6 +16,7 @@ from kernels.sampling.strategy cimport draw_row, row_bytes
 from numerics.axes cimport ceil_divide
 from numerics.halves cimport bits_of, read_widened
 from numerics.indices cimport prefetch_row
+from numerics.inlining cimport never_inline
 from numerics.items cimport SQUARE, Item4, transpose_square
 from numerics.philox cimport fill_seeded_blocks, fill_uniform_doubles, uniform_double
 from numerics.widening cimport narrow
@@ -59,6 +60,7 @@ cdef inline int64_t lanes_bytes(const Job* job) noexcept nogil:
 
 
 cdef inline void copy_as_floats(const Tensor* logits, int64_t start, int64_t count, float* out) noexcept nogil:
+    never_inline()
     cdef double tile[TILE]
     cdef const char* values
     cdef int64_t size

@@ -9,6 +9,7 @@ from kernels.sampling.job cimport GRAIN, Job, Row, run_stage
 from numerics.axes cimport ceil_divide
 from numerics.exponential cimport exp64_normal
 from numerics.halves cimport is_half, read_widened, widen_halves
+from numerics.inlining cimport never_inline
 from numerics.items cimport copy_runs
 from numerics.ordering cimport highest_key, ordinal
 
@@ -18,6 +19,7 @@ cdef enum:
 
 cdef inline const char* read_classes(const Row* row, int64_t first, int64_t count, double* tile) noexcept nogil:
     """Points to at most TILE of a row's logits, as float64 if they are, and otherwise as float32."""
+    never_inline()
     cdef const Tensor* logits = row.logits
     cdef int64_t start = row.start + first * row.stride, size = logits.itemsize
     cdef uint16_t halves[TILE]
@@ -129,6 +131,7 @@ cdef inline void weigh_values(const Row* row, const floating* values, int64_t co
 
 cdef inline void exact_weights(const Row* row, int64_t first, int64_t count, double* weights) noexcept nogil:
     """The weights that define the draws, of at most TILE classes."""
+    never_inline()
     cdef double tile[TILE]
     cdef const char* values = read_classes(row, first, count, tile)
     if row.logits.dtype == FLOAT64:

@@ -10,6 +10,7 @@ from kernels.sampling.groups cimport CLASS_GROUP, draw_by_groups
 from kernels.sampling.job cimport GRAIN, Row, run_stage
 from kernels.sampling.logits cimport find_peak
 from numerics.axes cimport ceil_divide
+from numerics.inlining cimport never_inline
 
 cdef enum:
     FEWEST_CLASSES = 48  # Below this, the cdf is as quick as an estimate.
@@ -58,6 +59,7 @@ cdef inline bint draw_from_estimate(Row* row, bint is_rough) noexcept nogil:
 
 cdef inline void draw_row(Row* row, char* workspace) noexcept nogil:
     """Tries the cheapest way first."""
+    never_inline()
     lay_out_row(row, workspace)
     if not row.job.normalized and prefers_estimate(row, ROUGH_ERROR):
         run_stage(row, sum_tiles_roughly, row.classes, GRAIN)

@@ -10,6 +10,7 @@ from kernels.sampling.approximate cimport ROUGH_ERROR, SUM_BLOCK, SUM_LANES, shi
 from kernels.sampling.logits cimport extremes_of, logit_weight
 from numerics.axes cimport ceil_divide
 from numerics.exponential cimport log64
+from numerics.inlining cimport never_inline
 from numerics.packing cimport mark_at_least, pack
 
 cdef enum:
@@ -37,6 +38,7 @@ cdef inline double mass_between(
     const floating* values, const weight_t* weights, int64_t count, floating low, floating high
 ) noexcept nogil:
     """Of the values in [low, high). As in `sum_blocks`, no weight goes through more than two rough additions."""
+    never_inline()
     cdef double lanes[SUM_LANES]
     cdef weight_t four[4]
     cdef int64_t lane, i, at
