@@ -143,14 +143,20 @@ cdef bint allocate_sized(Call* call, Tensor* output) noexcept nogil:
     return count_elements(<Step*>call, output) and allocate(<Step*>call, output)
 
 
+cdef inline bint materialize_unread(Call* call) noexcept nogil:
+    """Nobody reads the inputs of an empty output, but their regions' faults must surface."""
+    cdef int port
+    for port in range(call.input_count if call.outputs[0].size == 0 else 0):
+        if call.inputs[port] != NULL and not materialize(call, call.inputs[port]):
+            return False
+    return True
+
+
 cdef inline bint run_kernel(Step* step) noexcept nogil:
     cdef Call* call = &step.call
     cdef int port
-    if call.outputs[0].size == 0:
-        # Nobody would read these inputs, but their regions' faults must surface.
-        for port in range(call.input_count):
-            if call.inputs[port] != NULL and not materialize(call, call.inputs[port]):
-                return False
+    if step.is_view and not materialize_unread(call):
+        return False
     if step.is_view:
         share(call.outputs[0], call.inputs[0], step.spares)
         return True
@@ -164,7 +170,7 @@ cdef inline bint run_kernel(Step* step) noexcept nogil:
     if call.fill == NULL or prepare(step):
         produce(step)
     free_scratches(step)
-    return call.fault.code == NULL
+    return call.fault.code == NULL and materialize_unread(call)  # Only now is a size that the kernel sets known.
 
 
 cdef inline bint pack(Step* step) noexcept nogil:

@@ -53,7 +53,7 @@ cdef struct Scatter:
     const Tensor* base  # this tensor or, if that is NULL,
     const char* initial  # this element.
 
-    uint8_t* terms  # If not NULL, a count for each row: of the terms in its group, or else 1 if it has any.
+    uint8_t* terms  # If not NULL, a count for each row: of its group's terms, or else a mark that it has any.
     LongRows* long_rows  # Where full groups go, or NULL.
 
 
@@ -91,6 +91,11 @@ cdef inline void describe(
 
 cdef inline int64_t row_bytes(const Scatter* job) noexcept nogil:
     return job.width * job.itemsize
+
+
+cdef inline bint has_word_rows(const Scatter* job) noexcept nogil:
+    """Such a row is marked only near a term that equals `initial`. Any other term shows in the total itself."""
+    return job.width == 1 and job.itemsize == 4
 
 
 cdef inline void close_row(const Scatter* job, int64_t row) noexcept nogil:

@@ -8,7 +8,7 @@ from kernels.scatter.combine cimport IN_ORDER, Updates
 from numerics.indices cimport UNROLL, Index, Upcoming, prefetch_item
 
 cdef enum:
-    STREAMS = 6
+    STREAMS = 5
     PAIRS = 64  # Of neighbouring rows, to judge a tile by.
     PAIRS_OF_HOT_ROW = 4  # So many repeat when one row takes a quarter of the updates,
     PAIRS_OF_SHORT_RUNS = 41  # more than this seldom unless the rows are sorted,
@@ -62,6 +62,8 @@ cdef inline bint add_sorted(double* totals, const Updates* updates) noexcept nog
     cdef const double* values = <const double*>updates.values
     cdef const int64_t* rows = updates.rows
     cdef int64_t[STREAMS + 1] cuts
+    cdef const int64_t* stream_rows[STREAMS]
+    cdef const double* stream_values[STREAMS]
     cdef int64_t k, stream, falls = 0, count = updates.count, shortest = count
     for k in range(1, count):
         falls |= rows[k] - rows[k - 1]
@@ -72,12 +74,11 @@ cdef inline bint add_sorted(double* totals, const Updates* updates) noexcept nog
         k = max(count * (stream + 1) // STREAMS, cuts[stream])
         while k < count and rows[k] == rows[k - 1]:
             k += 1
+        stream_rows[stream], stream_values[stream] = rows + cuts[stream], values + cuts[stream]
         cuts[stream + 1], shortest = k, min(shortest, k - cuts[stream])
     for k in range(shortest):
-        prefetch_item(updates.upcoming_indices, STREAMS * k)
-        prefetch_item(updates.upcoming_values, STREAMS * k)
         for stream in range(STREAMS):
-            totals[rows[cuts[stream] + k]] += values[cuts[stream] + k]
+            totals[stream_rows[stream][k]] += stream_values[stream][k]
     for stream in range(STREAMS):
         for k in range(cuts[stream] + shortest, cuts[stream + 1]):
             totals[rows[k]] += values[k]

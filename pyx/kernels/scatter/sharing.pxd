@@ -189,7 +189,7 @@ cdef inline void scatter(Scatter* job) noexcept nogil:
         return
     if job.is_sorted and count > 0 and may_pull(job):
         grain = SPLIT_BYTES // (row_bytes(job) + ROW_COST) + 1
-        parallel_for(call, sweep_sorted, job, count, max(count // (8 * call.workers), grain))
+        parallel_for(call, sweep_sorted, job, count, max(count // (2 * call.workers), grain))
         return
     parts = count_parts(job)
     cdef bint is_streamed = job.values == NULL and job.source.data == NULL or job.indices.tensor.data == NULL

@@ -1,13 +1,13 @@
 # One thread's work in a scatter: it applies a range of the updates, in input order, to the totals that it owns.
 
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from abi.kernel cimport FLOAT64, TILE, Tensor, fail, read
 from kernels.scatter.combine cimport ADD, ADD_SCALED, IN_ORDER, MULTIPLY_FLOAT32, Updates, combine, outlined
 from kernels.scatter.direct cimport add_directly, may_add_directly
 from kernels.scatter.job cimport (
-    L2_BYTES, Range, Scatter, close_row, moved_back, read_range, row_bytes, upcoming_values
+    L2_BYTES, Range, Scatter, close_row, has_word_rows, moved_back, read_range, row_bytes, upcoming_values
 )
 from kernels.scatter.repeats cimport PAIRS, PAIRS_OF_SHORT_RUNS, add_repeats, count_repeats
 from kernels.scatter.runs cimport add_row_runs
@@ -31,6 +31,14 @@ cdef inline void look_up(const Scatter* job, Range tile, Updates* updates, int64
     updates.picks = found
     if job.operation == ADD_SCALED:
         updates.scales = job.lookup.scales + tile.start * job.itemsize
+
+
+cdef inline bint holds_word(const char* words, int64_t count, const char* word) noexcept nogil:
+    cdef uint32_t found = False, wanted = (<const uint32_t*>word)[0]
+    cdef int64_t i
+    for i in range(count):
+        found |= (<const uint32_t*>words)[i] == wanted
+    return found
 
 
 cdef inline outlined apply(
@@ -61,7 +69,7 @@ cdef inline outlined apply(
         look_up(job, tile, &updates, found)
     elif not job.is_repeated:
         updates.values += tile.start * job.width * value_size
-    if marks != NULL:
+    if marks != NULL and (not has_word_rows(job) or holds_word(updates.values, tile.stop - tile.start, job.initial)):
         for k in range(count):
             marks[rows[k]] = True
     if job.operation == ADD and job.cell == FLOAT64 and updates.stride == 1 and job.terms == NULL:

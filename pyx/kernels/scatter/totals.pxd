@@ -12,7 +12,7 @@ from abi.kernel cimport (
 )
 from kernels.scatter.combine cimport ASSIGN, FIRST_MAX, GROUP, LAST_MAX, MULTIPLY, MULTIPLY_FLOAT32, Operation, is_sum
 from kernels.scatter.counts cimport count_indices
-from kernels.scatter.job cimport Scatter, initialize, initialize_all, row_bytes, set_dtype
+from kernels.scatter.job cimport Scatter, has_word_rows, initialize, initialize_all, row_bytes, set_dtype
 from kernels.scatter.long_rows cimport LongRows, make_long_rows, may_have_long_rows, restore_long_rows
 from kernels.scatter.shards cimport Shards, count_shards, merge_shards, padded, scatter_shards
 from kernels.scatter.sharing cimport accept_lookup
@@ -145,11 +145,11 @@ cdef inline void replace_empty(const Reduction* reduction, int64_t start, int64_
     cdef const Scatter* job = &reduction.job
     cdef const uint8_t* marks = job.terms
     cdef uint32_t* words = <uint32_t*>job.totals
-    cdef uint32_t word = reduction.empty_element.uint32
+    cdef uint32_t word = reduction.empty_element.uint32, untouched = reduction.identity.uint32
     cdef int64_t row, length = row_bytes(job)
-    if length == 4 == job.itemsize:
+    if has_word_rows(job):
         for row in range(start, stop):
-            words[row] = words[row] if marks[row] else word
+            words[row] = word if (words[row] == untouched) & (marks[row] == 0) else words[row]
         return
     for row in range(start, stop):
         if not marks[row]:
