@@ -31,38 +31,36 @@ cdef inline int64_t add_scalars(
 ) noexcept nogil:
     """Stops before a row out of range, an overflow, a full group, the last few, or a tile for `add_repeats`.
 
-    With a constant `widens`, it takes float32 updates from their source.
+    With a constant `widens`, the updates are float32 and the totals float64.
     """
-    cdef const WideCell* values = <const WideCell*>job.values
-    cdef const float* floats = <const float*>job.source.data
+    cdef int64_t lane, size = sizeof(float) if widens else sizeof(WideCell), left = items.stop - items.start
+    cdef const char* values = (<const char*>job.source.data if widens else job.values) + items.start * size
+    cdef const Index* next_rows = rows + items.start
     cdef uint8_t* terms = job.terms if WideCell is float and operation == ADD else NULL
-    cdef Upcoming later = upcoming_values(job, TILE)
-    cdef int64_t lane, k = items.start
     cdef uint64_t row, limit = job.row_count
     cdef WideCell total, value, overflows = 0
-    rows += k
-    while k + RUN <= items.stop:
+    while left >= RUN:
         if WideCell is double:
-            if (k - items.start) % TILE == 0 and k + PAIRS < items.stop and count_repeats(rows) >= PAIRS_OF_HOT_ROW:
-                break
-        prefetch_all(rows + TILE, RUN * sizeof(Index))
+            if (items.stop - items.start - left) % TILE == 0 and left > PAIRS:
+                if count_repeats(next_rows) >= PAIRS_OF_HOT_ROW:
+                    break
+        prefetch_all(next_rows + TILE, RUN * sizeof(Index))
         if operation == ADD:
-            prefetch_item(later, k)
-            prefetch_item(later, k + RUN // 2)
+            prefetch_all(values + TILE * size, RUN * size)
         for lane in range(RUN):
-            row = rows[lane]
+            row = next_rows[lane]
             if row >= limit or not count_term(terms, row):
-                return k + lane
+                return next_rows - rows + lane
             if operation == ADD:
-                value = <WideCell>floats[k + lane] if widens else values[k + lane]
+                value = <WideCell>(<const float*>values)[lane] if widens else (<const WideCell*>values)[lane]
                 total = combined(ADD, totals[row], value, &overflows, False)
             else:
                 total = totals[row] + 1
             if top_bit(overflows):
-                return k + lane
+                return next_rows - rows + lane
             totals[row] = total
-        rows, k = rows + RUN, k + RUN
-    return k
+        next_rows, values, left = next_rows + RUN, values + RUN * size, left - RUN
+    return next_rows - rows
 
 
 cdef inline int64_t add_rows(

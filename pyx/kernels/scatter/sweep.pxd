@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from abi.kernel cimport FLOAT64, TILE, Tensor, fail, read
+from abi.kernel cimport FLOAT32, FLOAT64, TILE, Tensor, fail, read
 from kernels.scatter.combine cimport ADD, ADD_SCALED, IN_ORDER, MULTIPLY_FLOAT32, Updates, combine, outlined
 from kernels.scatter.direct cimport add_directly, may_add_directly
 from kernels.scatter.job cimport (
@@ -131,40 +131,49 @@ cdef inline bint may_pull(const Scatter* job) noexcept nogil:
     return job.values != NULL or row_bytes(job) <= PULLED_BYTES
 
 
+cdef inline void pull_tile(const Tensor* source, Range tile, Tensor* pulled, Tile* buffer) noexcept nogil:
+    """Gives a copy of a streamed tensor's header the data of these elements."""
+    cdef const char* elements = read(source, tile.start, tile.stop - tile.start, <char*>buffer)
+    pulled.data = moved_back(elements, tile.start * source.itemsize)
+
+
 cdef inline outlined pull_and_sweep(const Scatter* shared, Range items, Range owned) noexcept nogil:
     """The thread makes the indices and the updates for itself, or widens the updates, if they are not ready."""
-    cdef Range columns = Range(0, shared.width)
-    cdef const Tensor* source = shared.indices.tensor
-    if shared.values != NULL and source.data != NULL or shared.width == 0:
+    cdef Range tile, columns = Range(0, shared.width)
+    if shared.values != NULL and shared.indices.tensor.data != NULL or shared.width == 0:
         sweep(shared, items, owned, columns)
         return
     cdef Scatter job = shared[0]
-    cdef Tensor indices = source[0]
-    cdef Tile[PULLED_TILES] value_buffer
-    cdef Tile index_buffer
-    cdef const char* pulled
-    cdef int64_t count, step = TILE
-    cdef bint is_direct = owned.stop - owned.start >= job.row_count and may_add_directly(shared)
-    if job.values == NULL and job.source.data == NULL and source.data == NULL:
+    cdef Tensor indices = job.indices.tensor[0], source = job.source[0]
+    cdef Tile[PULLED_TILES] buffer
+    cdef Tile index_buffer, float_buffer
+    cdef int64_t start, count, step = TILE
+    cdef bint owns_all = owned.stop - owned.start >= job.row_count, is_direct = owns_all and may_add_directly(shared)
+    # `add_directly` widens float32 scalars as it goes.
+    cdef bint pulls_floats = job.width == 1 and source.dtype == FLOAT32 and job.dtype == FLOAT64 and job.values == NULL
+    if job.values == NULL and source.data == NULL and indices.data == NULL:
         step = max(TILE // job.width, 1)  # One run of a region may give both.
     elif job.values == NULL:
         step = min(PULLED_BYTES // row_bytes(&job), step)
-    job.indices.tensor = &indices
+    job.indices.tensor, job.source = &indices, &source
     while True:
         if is_direct:
             add_directly(shared, &items)
         if items.start == items.stop:
             return
-        count = min(items.stop - items.start, step)
-        if source.data == NULL:
-            job.items = Range(items.start, items.start + count)
-            pulled = read(source, items.start, count, <char*>&index_buffer)
-            indices.data = moved_back(pulled, items.start * indices.itemsize)
-        if shared.values == NULL:
-            pulled = read_range(job.source, job.dtype, items.start * job.width, count * job.width, <char*>value_buffer)
-            job.values = moved_back(pulled, items.start * row_bytes(&job))
-        sweep(&job, Range(items.start, items.start + count), owned, columns)
-        items.start += count
+        job.items = tile = Range(items.start, min(items.start + step, items.stop))
+        items.start = tile.stop
+        if shared.indices.tensor.data == NULL:
+            pull_tile(shared.indices.tensor, tile, &indices, &index_buffer)
+        if pulls_floats:
+            pull_tile(shared.source, tile, &source, &float_buffer)
+            job.values = NULL
+            if owns_all and may_add_directly(&job):
+                add_directly(&job, &tile)
+        if shared.values == NULL and tile.start < tile.stop:
+            start, count = tile.start * job.width, (tile.stop - tile.start) * job.width
+            job.values = moved_back(read_range(&source, job.dtype, start, count, <char*>buffer), start * job.itemsize)
+        sweep(&job, tile, owned, columns)
 
 
 cdef inline void sweep_alone(const Scatter* job, Range items) noexcept nogil:
