@@ -96,3 +96,33 @@ def test_a_long_product_does_not_drift(width):
     values[0] = 1.4
     expected = float(values[0, 0]) * math.pow(factor, len(values) - 1)
     np.testing.assert_allclose(ops.UnsortedSegmentProd()(values, np.zeros(len(values), int), 1), expected, rtol=1e-7)
+
+
+@pytest.mark.parametrize("op", ["Sum", "Mean", "Max", "Prod"])
+@pytest.mark.parametrize("size", [7, 150_000])
+def test_values_and_ids_from_one_region(op, size):
+    text = f"""
+        graph: both
+        inputs: {{x: "float32[n]"}}
+        nodes:
+          values: Abs(x)
+          y: UnsortedSegment{op}(values + 0.5, int32(values * {size}) - 1, {size})
+        outputs: [y]
+    """
+    x = np.random.default_rng(size).random(200_000, np.float32)
+    expected = getattr(ops, f"UnsortedSegment{op}")()(x + 0.5, (x * size).astype(np.int32) - 1, size)
+    for threads in (1, 3):
+        graphop.set_num_threads(threads)
+        same_bits(graphop.loads(text)(x=x)["y"], expected)
+
+
+@pytest.mark.parametrize("width", [1, 3, 16, 37, 100])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_sorted_ids_take_their_terms_in_the_same_order(width, dtype, libraries):
+    """Few enough for one shard, so a stable sort by id leaves each total's order as it was."""
+    rng = np.random.default_rng(width)
+    count = 50_000 // (width + 4)
+    ids, values = (count / 10 * rng.random(count) ** 4).astype(np.int32), rng.random((count, width), dtype)
+    order, size = np.argsort(ids, kind="stable"), int(ids.max()) + 1
+    for each in (library.ops for library in libraries):
+        same_bits(each.SegmentSum()(values[order], ids[order]), each.UnsortedSegmentSum()(values, ids, size))

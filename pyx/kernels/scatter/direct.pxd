@@ -141,12 +141,17 @@ cdef inline void add_and_resume(const Scatter* job, const Index* rows, Range* it
             return
 
 
+cdef inline bint widens_scalars(const Scatter* job) noexcept nogil:
+    """Whether the updates are of the one kind that `add_directly` widens as it goes."""
+    return job.width == 1 and job.source.dtype == FLOAT32 and job.dtype == FLOAT64
+
+
 cdef inline bint may_add_directly(const Scatter* job) noexcept nogil:
     cdef const Tensor* rows = job.indices.tensor
     cdef bint is_plain = job.operation == COUNT or job.operation == ADD and job.lookup == NULL and not job.is_repeated
     if not is_plain or rows.data == NULL or job.indices.depth != 1 or job.indices.per_batch < job.indices.count:
         return False
-    if job.values == NULL and (job.width != 1 or job.source.dtype != FLOAT32 or job.source.data == NULL):
+    if job.values == NULL and not (widens_scalars(job) and job.source.data != NULL):
         return False
     if job.width == 1:
         return job.row_count * job.itemsize <= DIRECT_BYTES

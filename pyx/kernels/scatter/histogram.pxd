@@ -159,7 +159,8 @@ cdef inline bint stream_bins(Call* call, Call* finder, Tensor* indices) noexcept
     cdef const Tensor* values = call.inputs[0]
     cdef const Tensor* edges = call.inputs[1]
     cdef Bins* bins = <Bins*>state(finder, sizeof(Bins))
-    indices[0] = Tensor(NULL, values.shape, values.size, values.rank, sizeof(int32_t), INT32, False, finder, NULL)
+    indices[0] = values[0]
+    indices.data, indices.producer, indices.dtype, indices.itemsize = NULL, finder, INT32, sizeof(int32_t)
     finder.fill = fill_bins
     bins.values, bins.count, bins.width, bins.has_integer_keys = values, edges.size - 1, 0, False
     bins.flip = 0 if is_signed(values.dtype) or is_signed(edges.dtype) else INT64_MIN

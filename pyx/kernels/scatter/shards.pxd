@@ -7,7 +7,7 @@ from libc.stdint cimport int64_t, uint8_t
 
 from abi.kernel cimport FLOAT32, FLOAT64, TILE, parallel_for
 from kernels.scatter.combine cimport ADD, ASSIGN, IN_ORDER, MULTIPLY, Updates, combine, is_sum
-from kernels.scatter.job cimport CACHED_BYTES, Range, Scatter, initialize, row_bytes, zeros
+from kernels.scatter.job cimport CACHED_BYTES, L2_BYTES, Range, Scatter, initialize, row_bytes, zeros
 from kernels.scatter.sharing cimport scatter, shares_in
 from kernels.scatter.sweep cimport may_pull, sweep_alone
 from numerics.indices cimport CACHE_LINE, ROW_COST, Upcoming
@@ -29,7 +29,9 @@ cdef inline int64_t terms_for_two_tables(const Scatter* job) noexcept nogil:
     cdef int64_t length = row_bytes(job)
     if job.is_sorted or length > 2 * CACHE_LINE:
         return TERMS_PER_CELL
-    return 1 if length < ROW_COST and job.row_count * length <= CACHED_BYTES else 4
+    if length >= ROW_COST or job.row_count * length > CACHED_BYTES:
+        return 4
+    return 1 if job.row_count * length <= L2_BYTES else 2
 
 
 cdef inline int64_t count_shards(const Scatter* job) noexcept nogil:

@@ -3,9 +3,9 @@
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from abi.kernel cimport FLOAT32, FLOAT64, TILE, Tensor, fail, read
+from abi.kernel cimport FLOAT64, TILE, Tensor, fail, read
 from kernels.scatter.combine cimport ADD, ADD_SCALED, IN_ORDER, MULTIPLY_FLOAT32, Updates, combine, outlined
-from kernels.scatter.direct cimport add_directly, may_add_directly
+from kernels.scatter.direct cimport add_directly, may_add_directly, widens_scalars
 from kernels.scatter.job cimport (
     L2_BYTES, Range, Scatter, close_row, has_word_rows, moved_back, read_range, row_bytes, upcoming_values
 )
@@ -147,10 +147,10 @@ cdef inline outlined pull_and_sweep(const Scatter* shared, Range items, Range ow
     cdef Tensor indices = job.indices.tensor[0], source = job.source[0]
     cdef Tile[PULLED_TILES] buffer
     cdef Tile index_buffer, float_buffer
+    cdef const char* values
     cdef int64_t start, count, step = TILE
     cdef bint owns_all = owned.stop - owned.start >= job.row_count, is_direct = owns_all and may_add_directly(shared)
-    # `add_directly` widens float32 scalars as it goes.
-    cdef bint pulls_floats = job.width == 1 and source.dtype == FLOAT32 and job.dtype == FLOAT64 and job.values == NULL
+    cdef bint pulls_floats = widens_scalars(&job) and job.values == NULL
     if job.values == NULL and source.data == NULL and indices.data == NULL:
         step = max(TILE // job.width, 1)  # One run of a region may give both.
     elif job.values == NULL:
@@ -172,7 +172,8 @@ cdef inline outlined pull_and_sweep(const Scatter* shared, Range items, Range ow
                 add_directly(&job, &tile)
         if shared.values == NULL and tile.start < tile.stop:
             start, count = tile.start * job.width, (tile.stop - tile.start) * job.width
-            job.values = moved_back(read_range(&source, job.dtype, start, count, <char*>buffer), start * job.itemsize)
+            values = read_range(&source, job.dtype, start, count, <char*>buffer)
+            job.values = moved_back(values, start * job.itemsize)
         sweep(&job, tile, owned, columns)
 
 

@@ -188,7 +188,7 @@ cdef inline void finish_rows(void* context, int64_t start, int64_t stop, int wor
 cdef inline bint count_terms(Reduction* reduction) noexcept nogil:
     """For a mean, which reads the indices twice."""
     cdef Call* call = reduction.job.indices.call
-    cdef Tensor counts
+    cdef Tensor counts = reduction.out[0]
     counts.size, counts.itemsize, counts.dtype = reduction.job.row_count, sizeof(int64_t), INT64
     counts.shape, counts.rank = &counts.size, 1
     counts.data = <char*>scratch(call, counts.size, counts.itemsize)
@@ -202,8 +202,8 @@ cdef inline bint make_totals(Reduction* reduction) noexcept nogil:
     cdef Scatter* job = &reduction.job
     cdef Call* call = job.indices.call
     cdef Dtype dtype = dtype_of_totals(job)
-    if dtype != job.dtype:
-        set_dtype(job, dtype)
+    set_dtype(job, dtype)
+    if dtype != reduction.out.dtype:
         job.totals = <char*>scratch(call, reduction.out.size, job.itemsize)
     reduction.identity = identity(job.operation, job.cell)
     if not is_sum(job.operation) and job.dtype != BOOL:
