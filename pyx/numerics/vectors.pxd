@@ -60,9 +60,16 @@ cdef extern from * nogil:
     #define LOAD_PART(from, size) (Vector)(Words){EACH_WORD(LOAD_WORD, from, size)}
     #define STORE_PART(to, size, a) (void)(EACH_WORD(STORE_WORD, to, size, a))
     #define half_of(a, high) (HalfVector)(a)[high]
+    #ifdef __SSE2__
+    #include <emmintrin.h>
+    #define LOW_HALF(half) (Vector){(long long)(half), 0}
+    #define widen_floats(half) (Vector)_mm_cvtps_pd((__m128)LOW_HALF(half))
+    #define widen_integers(half) ({ Vector low = LOW_HALF(half); _mm_unpacklo_epi32(low, _mm_srai_epi32(low, 31)); })
+    #else
     typedef float HalfFloats __attribute__((vector_size(8)));
     #define widen_floats(half) IN_LANES(0.0, __builtin_convertvector((HalfFloats)(half), Lanes))
     #define widen_integers(half) __builtin_convertvector(half, Vector)
+    #endif
     #define vector_maximum SELECT_HIGHER
     #endif
     #ifdef __clang__

@@ -60,26 +60,38 @@ cdef inline void write_top(
             memcpy(job.values.data + (start + i) * size, element, size)
 
 
+cdef inline void insert_in_lanes(
+    const ordinal* entry, ordinal position, int64_t k, int64_t step, int64_t size, ordinal* keys, ordinal* positions
+) noexcept nogil:
+    """As `insert_abreast`, for the rankings in `size` bytes of each row. It works up from the last place."""
+    cdef int64_t at = min(<int64_t>position, k - 1) * step
+    cdef Vector new = load_vector(entry, size), here = vector_repeat(position)
+    cdef Vector key = new, where = here, key_above, where_above, passes
+    if position >= k:
+        key, where = load_vector(keys + at, size), load_vector(positions + at, size)
+        passes = vector_greater(new, key, position)
+        key, where = vector_select(passes, new, key), vector_select(passes, here, where)
+    while at:
+        key_above, where_above = load_vector(keys + at - step, size), load_vector(positions + at - step, size)
+        passes = vector_greater(new, key_above, position)
+        store_vector(keys + at, size, vector_select(passes, key_above, key))
+        store_vector(positions + at, size, vector_select(passes, where_above, where))
+        key, where = vector_select(passes, new, key_above), vector_select(passes, here, where_above)
+        at -= step
+    store_vector(keys, size, key)
+    store_vector(positions, size, where)
+
+
 cdef inline void insert_abreast(
     const ordinal* new, ordinal position, int64_t k, int64_t width, ordinal* keys, ordinal* positions
 ) noexcept nogil:
     """Enters one more key in each of `width` rankings, which are the columns of `keys` and `positions`."""
-    cdef int64_t i, at, above, place = min(<int64_t>position, k - 1)
-    cdef ordinal key, where
-    if position < k:
-        for i in range(width):
-            keys[place * width + i], positions[place * width + i] = new[i], position
-    while place > 0:
-        for i in range(width):
-            at, above = place * width + i, (place - 1) * width + i
-            where = position if new[i] > keys[at] else positions[at]
-            key = max(new[i], keys[at])
-            positions[at] = positions[above] if new[i] > keys[above] else where
-            keys[at] = min(key, keys[above])
-        place -= 1
-    for i in range(width):
-        positions[i] = position if new[i] > keys[i] else positions[i]
-        keys[i] = max(new[i], keys[i])
+    cdef int64_t i = 0, lanes = VECTOR_BYTES // sizeof(ordinal)
+    while i + lanes <= width:
+        insert_in_lanes(new + i, position, k, width, VECTOR_BYTES, keys + i, positions + i)
+        i += lanes
+    if i < width:
+        insert_in_lanes(new + i, position, k, width, (width - i) * sizeof(ordinal), keys + i, positions + i)
 
 
 cdef void find_winners(
