@@ -321,6 +321,14 @@ def test_points_meet_centres_alone_and_in_a_region(dtype, centres, width, librar
         same_bits(graphop.loads(text, library=library)(x=x, y=y)["z"], (2 * x - y) * (2 * x))
 
 
+@pytest.mark.parametrize("dtype", WIDE_FLOATS)
+def test_narrow_broadcasts_take_arrays_at_any_offset(dtype, libraries):
+    numbers = np.arange(300, dtype=dtype)
+    for library, op, offset in itertools.product(libraries, ["AddV2", "Sub", "Mul"], range(16)):
+        x, y = numbers[offset:][:256].reshape(128, 2), numbers[offset:][:128, None]
+        same_bits(getattr(library.ops, op)()(x, y), ORACLES[op].model(x, y))
+
+
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 def test_a_fused_chain_gives_the_bits_of_separate_calls(dtype):
     graph = graphop.loads(f"""

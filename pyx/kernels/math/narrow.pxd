@@ -7,7 +7,9 @@ from libc.stdint cimport int32_t, int64_t
 from abi.kernel cimport FLOAT32, FLOAT64, VECTOR_BYTES, Call, Tensor
 from kernels.math.elementwise cimport plan_of
 from numerics.broadcast cimport Broadcast, quotient, read_cycle, trailing_zeros
-from numerics.vectors cimport Vector, load_part, vector_add, vector_multiply, vector_permute, vector_subtract
+from numerics.vectors cimport (
+    Vector, load_part, load_vector, store_vector, vector_add, vector_multiply, vector_permute, vector_subtract
+)
 
 cdef enum Operator:
     PLUS
@@ -44,28 +46,31 @@ cdef inline bint cut_pieces(Pieces* pieces, Broadcast* layout, const Tensor* sou
 
 
 cdef inline void combine_pieces(
-    Operator operator, bint pieces_lead, floating like, const Pieces* pieces, const Vector* other, int64_t start,
-    int64_t count, Vector* out,
+    Operator operator, bint pieces_lead, floating like, const Pieces* pieces, const char* other, int64_t start,
+    int64_t count, char* out,
 ) noexcept nogil:
     """`start` and `count` are in vectors."""
     cdef int64_t i, uses = pieces.uses, first = quotient(start, uses)
     cdef int64_t uses_left = uses - (start - first * uses)
     cdef int size = pieces.size
     cdef const char* data = pieces.data + first * size
-    cdef Vector order = (<const Vector*>pieces.order)[0], piece = vector_permute(load_part(data, size), order)
+    cdef Vector order = load_vector(pieces.order, VECTOR_BYTES), values
+    cdef Vector piece = vector_permute(load_part(data, size), order)
     for i in range(count):
         if uses_left == 0:
             data, uses_left = data + size, uses
             piece = vector_permute(load_part(data, size), order)
         uses_left -= 1
+        values = load_vector(other + i * VECTOR_BYTES, VECTOR_BYTES)
         if operator == PLUS:
-            out[i] = vector_add(piece, other[i], like)
+            values = vector_add(piece, values, like)
         elif operator == TIMES:
-            out[i] = vector_multiply(piece, other[i], like)
+            values = vector_multiply(piece, values, like)
         elif pieces_lead:
-            out[i] = vector_subtract(piece, other[i], like)
+            values = vector_subtract(piece, values, like)
         else:
-            out[i] = vector_subtract(other[i], piece, like)
+            values = vector_subtract(values, piece, like)
+        store_vector(out + i * VECTOR_BYTES, VECTOR_BYTES, values)
 
 
 cdef inline bint combine_narrow(Operator operator, Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
@@ -91,8 +96,8 @@ cdef inline bint combine_narrow(Operator operator, Call* call, int64_t start, in
             return False
         start, count = first // VECTOR_BYTES, size // VECTOR_BYTES
         if output.dtype == FLOAT32:
-            combine_pieces[float](operator, port == 0, 0, &pieces, <const Vector*>other, start, count, <Vector*>out)
+            combine_pieces[float](operator, port == 0, 0, &pieces, other, start, count, out)
         else:
-            combine_pieces[double](operator, port == 0, 0, &pieces, <const Vector*>other, start, count, <Vector*>out)
+            combine_pieces[double](operator, port == 0, 0, &pieces, other, start, count, out)
         return True
     return False
