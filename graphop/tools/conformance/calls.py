@@ -63,8 +63,9 @@ def accepted_calls(draw: st.DrawFn, spec: Spec, judge: Judge) -> Call:
 def make_call(rng: np.random.Generator, spec: Spec, size: int, judge: Judge) -> Call | None:
     for attempt in range(_CHOICES_OF_DTYPES):
         layout = Layout(rng, spec, size if attempt < 3 else min(size, 4 ** (_CHOICES_OF_DTYPES - attempt)))
-        for _ in range(_LAYOUTS):
-            if layout.draw() and (call := _with_values(layout, judge)):
+        for turn in range(_LAYOUTS):
+            # Small calls are the easiest to make valid, and would crowd out the others.
+            if layout.draw() and (turn > 2 or layout.is_full_size()) and (call := _with_values(layout, judge)):
                 return call
     return None
 

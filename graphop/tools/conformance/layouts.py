@@ -29,8 +29,9 @@ from graphop.tools.conformance.values import Shape, filled, pick
 SIZES = sorted({0, 5, 12, 100, 1000, 3000, 6000, *(2**power + step for power in range(1, 13) for step in (-1, 0, 1))})
 _SMALL_SIZES = (1, 2, 2, 3, 3, 4, 5, 7)
 _MOST_ELEMENTS, _MOST_RESULTS = 20_000, 100_000
+_MOST_NUMBERS = 64  # In an input of sizes or axes, each of which the spec may loop over.
 _DRAWS_OF_AN_INPUT = 25
-_OF_SHAPE = ("shape", "ndim", "size", "len")
+_OF_SHAPE = ("shape", "ndim", "size", "len", "is_constant")
 
 
 class _Step(NamedTuple):
@@ -58,8 +59,11 @@ def _values_read(node: ast.AST) -> Iterator[str]:
     match node:
         case ast.Name(name):
             yield name
-        case ast.Call(ast.Name(function), [ast.Name()]) if function in _OF_SHAPE:
+        case ast.Call(ast.Name(function), [ast.Name(), *_]) if function in _OF_SHAPE:
             pass
+        case ast.Call(ast.Name("sample_shape"), [size, *parameters]):
+            for part in (size, *(each for each in parameters if not isinstance(each, ast.Name))):
+                yield from _values_read(part)
         case ast.Compare(ast.Name(), _, [ast.Name("null")]):
             pass
         case _:
@@ -96,6 +100,7 @@ class Layout:
         self.arguments: dict[str, Argument] = {}
         self.attrs: dict[str, Any] = {}
         self.extents: list[Shape] = []  # Its shapes, and the sizes that its inputs give.
+        self.results = 0  # How many elements its outputs have.
         self.numbers: list[Any] = []  # What the spec's terms come to.
         # These are chosen once, or the calls that are easiest to make valid would crowd out the others.
         optional = (port for port in spec.inputs.values() if port.optional)
@@ -130,6 +135,10 @@ class Layout:
             self.learn(check, step.port)
         return True
 
+    def is_full_size(self) -> bool:
+        values = (value for argument in self.arguments.values() for value in tensors(argument))
+        return 2 * max([self.results, *(math.prod(_shape_of(value)) for value in values)]) >= self.size
+
     def try_step(self, step: _Step, before: Check | None) -> Check | None:
         self.attrs |= {attr.name: self.attr(attr, attr.type) for attr in step.attrs}
         try:
@@ -140,15 +149,18 @@ class Layout:
                 self.arguments[step.port.name] = self.argument(step.port, context)
             check = Check(step.spec, attrs, {name: self.arguments[name] for name in step.spec.inputs})
             results = [check.output(port) for port in self.spec.outputs.values() if step.spec is self.spec]
-        except (Problem, Unknown):
+        except (Problem, Unknown, OverflowError):
             return None
         counts = [math.prod(size for size in each.shape or () if isinstance(size, int)) for each in results]
+        self.results = sum(counts)
         is_dull = 0 in counts and self.size and self.rng.random() < 0.95
-        return None if check.problems or is_dull or sum(counts) > _MOST_RESULTS else check
+        return None if check.problems or is_dull or self.results > _MOST_RESULTS else check
 
     def learn(self, check: Check, port: Port | None) -> None:
         for value in tensors(self.arguments[port.name]) if port else ():
-            numbers = () if value.constant is None else tuple(value.constant.ravel().tolist())
+            numbers = (
+                () if value.constant is None or value.constant.size > 8 else tuple(value.constant.ravel().tolist())
+            )
             are_sizes = all(type(each) is int and 0 <= each <= _MOST_RESULTS for each in numbers)
             self.extents.append(numbers if numbers and are_sizes else _shape_of(value))
         self.numbers = []
@@ -228,13 +240,14 @@ class Layout:
     def tensor(self, port: Port, context: Check) -> Value:
         dtype, is_read = self.dtypes[port.variable or f"of {port.name}"], port.name in self.plan.read
         dims = pick(self.rng, [each for each in port.alternatives if dtype in each.dtypes]).dims
-        numbers = self.some_integers() if is_read else []
-        shape = self.fitted(dims, context, (len(numbers),) if is_read else self.some_shape())
-        if min(shape, default=0) < 0 or math.prod(shape) > _MOST_ELEMENTS:
+        may_be_data = any(isinstance(dim, ast.Starred) for dim in dims) and self.rng.random() < 0.5
+        numbers = self.some_integers() if is_read and not may_be_data else None
+        shape = self.fitted(dims, context, self.some_shape() if numbers is None else (len(numbers),))
+        if min(shape, default=0) < 0 or math.prod(shape) > (_MOST_ELEMENTS if numbers is None else _MOST_NUMBERS):
             raise Unknown
         if not is_read:
             return Value(dtype, shape)
-        if dtypes.KINDS[dtype] != "int" or self.rng.random() < 0.15:
+        if numbers is None or dtypes.KINDS[dtype] != "int" or self.rng.random() < 0.15:
             return Value.of(filled(self.rng, shape, dtype, self.extents, False), dtype)
         if len(numbers) != math.prod(shape):
             numbers = [self.some_integer() for _ in range(math.prod(shape))]
@@ -257,6 +270,8 @@ class Layout:
         free = [dim for dim in dims if context.is_free(dim)]
         singles = sum(not isinstance(dim, ast.Starred) for dim in free)
         spare = list(wanted)
+        while len(spare) > singles == len(free):
+            spare.remove(min(spare))
         while len(spare) < singles or (singles and len(dims) > 1 and self.rng.random() < 0.3):
             spare.append(pick(self.rng, [1, 2, 3, abs(self.some_integer())]))
         outer, shape = context.names, list[int]()

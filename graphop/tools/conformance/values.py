@@ -40,12 +40,13 @@ def filled(rng: np.random.Generator, shape: Shape, dtype: str, extents: Sequence
 
 def _reals(rng: np.random.Generator, shape: Shape, dtype: str) -> Array:
     large = 100 if dtype == "float16" else pick(rng, [1e2, 1e4, 1e9])
+    offset = float(float_limits(dtypes.numpy_dtype(dtype)).eps) ** -0.6  # Its square swamps a spread of 1.
     normal = np.asarray(rng.standard_normal(shape))
     styles: list[Callable[[], Any]] = [
         lambda: normal,
         lambda: normal * 5,
         lambda: normal * large,
-        lambda: normal + (1e9 if dtype == "float64" else large),
+        lambda: normal + offset,
         lambda: normal / 1000,
         lambda: np.round(normal * 4) / 2,  # Ties, zeros and halves.
         lambda: -np.exp(normal),
@@ -79,7 +80,7 @@ def _integers(rng: np.random.Generator, shape: Shape, limits: np.iinfo[Any]) -> 
 def _indices(rng: np.random.Generator, shape: Shape, extents: Sequence[Shape], limits: np.iinfo[Any]) -> Array:
     sizes = [size for extent in extents for size in extent if 0 < size <= limits.max] or [1]
     depth, count = shape[-1] if len(shape) > 1 else 1, math.prod(shape)
-    spaces = [extent[:depth] for extent in extents if len(extent) >= depth and all(extent[:depth])]
+    spaces = [extent[:depth] for extent in extents if len(extent) >= depth and 0 < math.prod(extent[:depth]) < 2**62]
     space = pick(rng, spaces) if spaces and rng.random() < 0.7 else (pick(rng, sizes),) * min(depth, 1)
     space = tuple(min(size, limits.max) for size in space) or (1,)
     total, rows = math.prod(space), count // len(space)
