@@ -106,7 +106,11 @@ def failure_location(error: BaseException) -> Location | None:
     """The innermost line of the user's own code that an exception came through."""
     if isinstance(error, SyntaxError) and error.filename:
         return Location(error.filename, error.lineno or 1, error.offset or 1)
-    not_theirs = ("<", *(f"{folder}{os.sep}" for folder in (Path(__file__).parents[1], Path(os.__file__).parent)))
+    not_theirs = (
+        "<",
+        "pyx/",
+        *(f"{folder}{os.sep}" for folder in (Path(__file__).parents[1], Path(os.__file__).parent)),
+    )
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if not frame.filename.startswith(not_theirs) and "site-packages" not in frame.filename:
             return Location(frame.filename, frame.lineno or 1, (frame.colno or 0) + 1)
