@@ -8,7 +8,6 @@ inputs:
   motion_noise: {type: float32, default: 0.5}
   sensor_noise: {type: float32, default: 1.0}
 nodes:
-  # Split first and fold the step in last: folding in an int32 keeps only 32 bits of a seed.
   seeds: StatelessRandomUniformFullInt([3, 2], seed, dtype=int64)
   track:
     repeat: steps

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from benchmarks.case import Op, Work, case, jax, torch
+from benchmarks.case import LazyModule, Op, Work, case, jax, torch
+from benchmarks.cases.distributions import idioms
 from benchmarks.cases.sampling import inverse_cdf_peers, logits_of
 
+loops = LazyModule("benchmarks.jobs.neighbors_with_numba")
 SEED = np.array([1, 2])
 
 
@@ -15,7 +17,8 @@ def integers(rng: np.random.Generator, n: int, high: int | None) -> Work:
     bound = rng.integers(1, 1000, n) if high is None else high
     return Work(
         Op("Integers", 0, bound, n, SEED),
-        numpy=lambda rng: rng.integers(bound, size=n),
+        numpy=idioms(lambda rng, bound, size: rng.integers(bound, size=size), [bound], n, True),
+        mkl=idioms(lambda rng, size: rng.randint(0, high, size, "int64"), [], n, False) if high else None,
         torch=None if high is None else lambda: torch.randint(high, (n,)),
         jax=lambda key: jax.random.randint(key, (n,), 0, bound, "int64"),
         same="moments",
@@ -97,5 +100,8 @@ def neighbors(rng: np.random.Generator, n: int, count: int = 1, is_weighted: boo
         cdf = np.append(0, weights.cumsum())
         return cdf.searchsorted(rng.uniform(cdf[first], cdf[end]), "right") - 1
 
+    def by_numba():
+        return loops.weighted_step(offsets, rows, weights) if is_weighted else loops.distinct(offsets, rows, count)
+
     op = Op("SampleNeighbors", offsets, rows, count, weights, SEED)
-    return Work(op, numpy=step if count == 1 else None, same="moments")
+    return Work(op, numpy=step if count == 1 else None, numba=by_numba, same="moments")
