@@ -19,7 +19,9 @@ from graphop.spec.seeds import is_sampler
 from graphop.spec.symbols import Scalar, Symbol, Value
 
 _COMPARISONS = {"==": ast.Eq(), "!=": ast.NotEq(), "<": ast.Lt(), "<=": ast.LtE(), ">": ast.Gt(), ">=": ast.GtE()}
-_OPERATORS = ("+", "-", "*", "/", "//", "%", "**", *_COMPARISONS)
+_BITWISE = {"&": int.__and__, "|": int.__or__, "^": int.__xor__}
+_SHIFTS = {"<<": "*", ">>": "//"}
+_OPERATORS = ("+", "-", "*", "/", "//", "%", "**", "~", *_COMPARISONS, *_BITWISE, *_SHIFTS)
 _MOST_ELEMENTS = 1024  # A longer list is a table, for kernels to compute with.
 _NODES_IN_A_RUN = 4  # What it costs to plan and run an op while lowering.
 
@@ -87,7 +89,7 @@ def _on_scalars(builder: Builder, operator: str, site: CallSite, operands: Mappi
         return None
     builder.count(places.size // 4, origin)
     rows = [[value.element(index) for value, index in zip(values, place, strict=True)] for place in places]
-    if operator == "**" and kinds == {"int"}:
+    if operator in ("**", *_SHIFTS) and kinds == {"int"}:
         rows = [[base, _known_exponent(builder, exponent)] for base, exponent in rows]
     if all(_is_exact(operator, row) for row in rows):
         scalars = [builder.spill_if_deep(_compute(operator, *row), origin) for row in rows]
@@ -114,13 +116,21 @@ def _known_exponent(builder: Builder, exponent: Scalar) -> Any:
 def _is_exact(operator: str, operands: list[Scalar]) -> bool:
     """Whether scalars give what the op would. The rest is left to its kernel, which is the same on every machine."""
     if any(map(symbols.is_real, operands)):
-        return operator not in ("//", "%", "**")
+        return operator not in ("//", "%", "**", "~", *_BITWISE, *_SHIFTS)
+    if operator in _BITWISE:
+        return all(isinstance(each, int) for each in operands)
+    if operator in _SHIFTS:
+        return isinstance(operands[1], int) and operands[1] >= 0
     return operator != "**" or isinstance(operands[1], int)
 
 
 def _compute(operator: str, left: Scalar, right: Any = None) -> Any:
     if right is None:
-        return symbols.apply("*", -1, left)
+        return symbols.apply("-" if operator == "~" else "*", -1, left)
+    if operator in _BITWISE:
+        return _BITWISE[operator](int(left), right)  # type: ignore[arg-type]
+    if operator in _SHIFTS:
+        return symbols.apply(_SHIFTS[operator], left, _compute("**", 2, right))
     if operator in _COMPARISONS:
         return compare(_COMPARISONS[operator], left, right)
     if operator != "**":

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from graphop._kernels import runtime
+from graphop.compiler.deferred import Deferred, Demand
 from graphop.compiler.nodes import (
     Block,
     Conditional,
@@ -70,6 +72,13 @@ def _kernel_attrs(node: KernelNode) -> list[tuple[bytes, tuple[int | float, ...]
     return coded
 
 
+@dataclass
+class _Subroutine:
+    start: int
+    caller: int  # A register: where it was called from, or 0 if it has not run.
+    exit: int  # The jump that is to lead to the next caller.
+
+
 class _Assembler:
     def __init__(self) -> None:
         self.program = Program()
@@ -79,6 +88,7 @@ class _Assembler:
         self.tested: dict[Scalar, None] = {}
         self.step_of: dict[Node, int] = {}
         self.read_elements: set[Value] = set()
+        self.subroutines: dict[Deferred, _Subroutine] = {}
         self.freed: set[Value] = set()
         self.consumers: set[Node] = set()  # Those that have yet to pull a region.
         self.unreleased: list[Value] = []  # Until they have, as the regions may read these.
@@ -170,6 +180,10 @@ class _Assembler:
                 self.loop(node)
             elif isinstance(node, Conditional):
                 self.conditional(node)
+            elif isinstance(node, Deferred):
+                self.deferred(node)
+            elif isinstance(node, Demand):
+                self.demand(self.subroutines[node.deferred])
             self.freed.update(node.dying)
             self.unreleased += node.dying
             if not self.consumers:
@@ -206,6 +220,27 @@ class _Assembler:
         done = self.emit("jump_if", self.register(1))
         self.land(if_true)
         branch(node.branches[0])
+        self.land(done)
+
+    def deferred(self, node: Deferred) -> None:
+        """Its block becomes a subroutine, which the run jumps over."""
+        caller, zero = self.new_register(), self.register(0)
+        self.compute("+", caller, zero, zero)
+        past = self.emit("jump_if", self.register(1))
+        with self.may_not_run():
+            self.nodes(node.block.nodes)
+        self.subroutines[node] = _Subroutine(past + 1, caller, self.emit("jump_if", self.register(1)))
+        self.land(past)
+
+    def demand(self, subroutine: _Subroutine) -> None:
+        """The subroutine returns to its first caller's code, which passes on to the next unless it was the one."""
+        done = self.emit("jump_if", subroutine.caller)
+        number, is_other = self.register(done), self.new_register()
+        self.compute("+", subroutine.caller, number, self.register(0))
+        self.emit("jump_if", self.register(1), subroutine.start)
+        self.land(subroutine.exit)
+        self.compute("-", is_other, subroutine.caller, number)
+        subroutine.exit = self.emit("jump_if", is_other)
         self.land(done)
 
     def region(self, region: Region) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 
 from graphop.base import limits
 from graphop.base.errors import Problem
-from graphop.compiler.nodes import Block, Loop, Node, OpNode
+from graphop.compiler.deferred import Deferred
+from graphop.compiler.nodes import Block, Node, OpNode
 from graphop.ir.model import Repeat
 from graphop.ir.text import brief_text
 from graphop.spec.evaluator import compare
@@ -71,6 +72,6 @@ def take_invariant_sizes(body: Block, collected: Sequence[Value]) -> list[Node]:
 
 
 def _is_stateful(node: Node) -> bool:
-    if isinstance(node, Loop):
-        return any(map(_is_stateful, node.body.nodes))
-    return isinstance(node, OpNode) and bool(node.spec and node.spec.stateful)
+    if isinstance(node, OpNode):
+        return bool(node.spec and node.spec.stateful)
+    return isinstance(node, Deferred) or any(_is_stateful(each) for block in node.blocks for each in block.nodes)

@@ -1,32 +1,38 @@
 """Walks a graph's definition, with what is known of its inputs, and builds its plan."""
 
 from collections import ChainMap
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
-from typing import Any, NamedTuple
+from functools import partial, reduce
+from typing import Any, NamedTuple, cast
 
 from graphop._kernels import Kernel
 from graphop.base import dtypes
-from graphop.base.errors import Problem, listing, suggest
+from graphop.base.errors import Location, Problem, listing, suggest
 from graphop.compiler import formulas
 from graphop.compiler.arithmetic import arithmetic
+from graphop.compiler.branching import Branching, Lazy, OpenScope
 from graphop.compiler.builder import Builder, CallSite, Inlined, Outputs, TensorList, unknown
 from graphop.compiler.calls import check_call, kernel_call, python_call
 from graphop.compiler.context import Context, Instance
+from graphop.compiler.emitter import Emitter
+from graphop.compiler.indexing import index
 from graphop.compiler.lists import list_of
 from graphop.compiler.loops import check_kept, overflow_hint, stack_of, take_invariant_sizes
 from graphop.compiler.nodes import Block, Loop, Node, Origin
+from graphop.compiler.operators import ATTRIBUTES, matmul, op_on_bools
 from graphop.compiler.seeding import derived_seed, normalized_seed
 from graphop.compiler.signatures import bind_inputs, check_output
 from graphop.ir.model import (
     Call,
+    Chain,
     Conditional,
     Constant,
     Definition,
     Expression,
     Formula,
+    Index,
     Listed,
     Mentions,
     Name,
@@ -34,6 +40,7 @@ from graphop.ir.model import (
     Pinned,
     Repeat,
     Scope,
+    map_key,
     mentioned,
     stand_in,
 )
@@ -54,11 +61,11 @@ _LONGEST_LABEL = 60
 
 
 class _Pending(NamedTuple):
-    """A node that is lowered only if a conditional takes a side that needs it."""
+    """A body's node. It is lowered only if a conditional's test, known while planning, takes a side that needs it."""
 
     expression: Expression
     context: Context
-    block: Block
+    home: OpenScope
 
 
 class Lowering:
@@ -66,7 +73,7 @@ class Lowering:
 
     def __init__(self, builder: Builder, keeps_dead_nodes: bool) -> None:
         self.builder, self.keeps_dead_nodes = builder, keeps_dead_nodes
-        self.met_dead_nodes = False
+        self.branching, self.met_dead_nodes = Branching(builder), False
         self.python_lists: set[Value] = set()
         self.results: dict[str, Result] = {}  # Of every named node, by its full name.
         self.placed_findings = 0  # How many findings need no note of their place in a body.
@@ -123,29 +130,40 @@ class Lowering:
             builder.default_float = around
 
     def expand(self, definition: Definition, inputs: Mapping[str, Any], context: Context) -> dict[str, Value]:
-        self.scope(definition.scope, mentioned(*definition.outputs.values()), context)
         outputs, instance = {}, context.instance
-        for name, expression in definition.outputs.items():
-            place = context.at_node(name, expression).at_part("output", expression)
-            value, port = self.tensor(expression, place), definition.spec.outputs.get(name)
-            origin = instance.caller or Origin(f"output {place.node}", "", port.location if port else None)
-            try:
-                outputs[name] = check_output(self.builder, instance.signature, inputs, name, value, origin)
-            except Problem as problem:
-                outputs[name] = self.builder.report(problem, place.origin("", expression.location))
-            self.note_place_in_body(expression, context)
+        with self.scope(definition.scope, mentioned(*definition.outputs.values()), context):
+            for name, expression in definition.outputs.items():
+                place = context.at_node(name, expression).at_part("output", expression)
+                value, port = self.tensor(expression, place), definition.spec.outputs.get(name)
+                origin = instance.caller or Origin(f"output {place.node}", "", port.location if port else None)
+                try:
+                    outputs[name] = check_output(self.builder, instance.signature, inputs, name, value, origin)
+                except Problem as problem:
+                    outputs[name] = self.builder.report(problem, place.origin("", expression.location))
+                self.note_place_in_body(expression, context)
         return outputs
 
-    def scope(self, scope: Scope, wanted: Mentions, context: Context) -> None:
-        needed = scope.needed_for((name for name, is_sure in wanted.items() if is_sure), surely=True)
-        is_checked_whole = self.keeps_dead_nodes and not context.instance.caller
-        for name, expression in scope.nodes.items():
-            place = context.at_node(name, expression)
-            self.met_dead_nodes |= is_checked_whole and name not in needed
-            if name in needed or is_checked_whole:
-                self.node(name, expression, place)
-            else:
-                context.names[name] = _Pending(expression, place, self.builder.block)
+    @contextmanager
+    def scope(self, scope: Scope, wanted: Mentions, context: Context) -> Iterator[None]:
+        """Lowers the nodes. What reads them is lowered inside the `with`."""
+        needed = scope.surely_needed_for(wanted)
+        alive, is_body = scope.needed_for(wanted), context.instance.caller
+        with self.branching.scope() as home:
+            for name, expression in scope.nodes.items():
+                place = context.at_node(name, expression)
+                is_only_checked = self.keeps_dead_nodes and not is_body and name not in alive
+                self.met_dead_nodes |= is_only_checked
+                if name in needed or is_only_checked:
+                    self.node(name, expression, place)
+                elif is_body:
+                    context.names[name] = _Pending(expression, place, home)
+                elif name in alive:
+                    self.defer(name, expression, place, home)
+            yield
+
+    def defer(self, name: str, expression: Expression, context: Context, home: OpenScope) -> None:
+        origin, lower = context.origin("", expression.location), partial(self.node, name, expression, context)
+        context.names[name] = self.branching.defer(home, origin, lower)
 
     def node(self, name: str, expression: Expression, context: Context) -> Result:
         result = context.names[name] = self.lower(expression, context)
@@ -177,8 +195,12 @@ class Lowering:
                     return self.listed(expression, context)
                 case Pinned():
                     return self.pinned(expression, context)
-                case Pick(operand, output):
-                    return self.pick(operand, output, context)
+                case Pick(operand):
+                    return self.pick(expression, self.lower(operand, context), context)
+                case Index():
+                    return self.index(expression, context)
+                case Chain():
+                    return self.chain(expression, context)
                 case Repeat():
                     return self.loop(expression, context)
                 case Formula():
@@ -191,10 +213,11 @@ class Lowering:
                 raise
             if self.keeps_dead_nodes:  # It is checked once the inputs are known.
                 self.builder.is_provisional = True
-                spec = expression.spec if isinstance(expression, Call) else None
+                spec = expression.spec if isinstance(expression, Call) and not expression.operator else None
                 self.builder.is_stateful |= bool(spec and spec.stateful)
                 return {output: unknown() for output in spec.outputs} if spec else unknown()
-            unsettled = Problem("unbound_type_variable", "no input settles the dtype before the run", "name a dtype")
+            message = "no input settles the dtype or the rank before the run"
+            unsettled = Problem("unbound_type_variable", message, "name a dtype, or use Reshape")
             return self.builder.report(unsettled, context.origin("", expression.location))
         except Problem as problem:
             op = expression.name if isinstance(expression, Call) else ""
@@ -223,12 +246,14 @@ class Lowering:
         found = context.names[name]
         if isinstance(found, Value | dict | TensorList):
             return found
+        if isinstance(found, Lazy):
+            self.branching.demand(found)
+            return cast(Result, found.result)
         if isinstance(found, _Pending):
-            inner, self.builder.block = self.builder.block, found.block
-            try:
+            if found.home.block is self.builder.block:
                 return self.node(name, found.expression, found.context)
-            finally:
-                self.builder.block = inner
+            self.defer(name, found.expression, found.context, found.home)
+            return self.look_up(name, context)
         if found is UNKNOWN:
             raise Unknown
         if found is None:
@@ -251,38 +276,59 @@ class Lowering:
 
     def conditional(self, choice: Conditional, context: Context) -> Result:
         if not isinstance(choice.test, Formula):
-            raise Problem("bad_expression", "the test must be known before the run", "use SelectV2")
+            sides = [partial(self.tensor, side, context) for side in (choice.if_true, choice.if_false)]
+            origin = context.origin("conditional", choice.location)
+            return self.branching.conditional(self.tensor(choice.test, context), sides, origin)
         test = formulas.as_constant(self.builder, symbols.choose(self.evaluate(choice.test, context), True, False))
         return self.lower(choice.if_true if test else choice.if_false, context)
 
-    def pick(self, operand: Expression, output: str, context: Context) -> Result:
-        result = self.lower(operand, context)
+    def pick(self, pick: Pick, result: Result, context: Context) -> Result:
+        """`result` is that of its operand."""
+        outputs = result if isinstance(result, dict) else {}
+        if pick.output in outputs:
+            return outputs[pick.output]
+        if pick.output in ATTRIBUTES:
+            tensor = self.only_tensor(result, pick.operand, context)
+            return ATTRIBUTES[pick.output](self.emitter(context, pick.location), tensor)
         if isinstance(result, Value) and result.dtype is None:
             return unknown()  # Its own error has been reported.
-        outputs = result if isinstance(result, dict) else {}
-        if output not in outputs:
-            message = f"{getattr(operand, 'name', 'it')} has no output {output}"
-            raise Problem("unknown_output", message, suggest(output, outputs) or "remove the dot and the name")
-        return outputs[output]
+        message = f"{getattr(pick.operand, 'name', 'it')} has no output {pick.output}"
+        raise Problem("unknown_output", message, suggest(pick.output, outputs) or "remove the dot and the name")
+
+    def index(self, part: Index, context: Context) -> Value:
+        items = _sole(self.lower(part.operand, context))
+        key = map_key(partial(self.tensor, context=context), part.key)
+        if not isinstance(items, TensorList):
+            return index(self.emitter(context, part.location), self.only_tensor(items, part.operand, context), key)
+        if len(key) != 1 or getattr(key[0], "shape", None) != () or type(place := key[0].element(0)) is not int:
+            raise Problem("bad_expression", "a list of tensors takes a fixed index", "write a whole number")
+        return items.pick(place)
+
+    def chain(self, chain: Chain, context: Context) -> Value:
+        emit, terms = self.emitter(context, chain.location), [self.tensor(each, context) for each in chain.terms]
+        return reduce(partial(emit, "LogicalAnd"), map(emit.operation, chain.ops, terms, terms[1:]))
+
+    def factor(self, expression: Expression, context: Context) -> tuple[Value, bool]:
+        """An operand of `@`, and whether it is a matrix that has yet to be transposed."""
+        if not isinstance(expression, Pick) or expression.output != "T":
+            return self.tensor(expression, context), False
+        result = self.lower(expression.operand, context)
+        is_output = isinstance(result, dict) and "T" in result
+        if not is_output and isinstance(matrix := _sole(result), Value) and len(matrix.shape or ()) == 2:
+            return matrix, True
+        return self.only_tensor(self.pick(expression, result, context), expression, context), False
 
     def call(self, call: Call, context: Context) -> Result:
         builder, spec = self.builder, call.spec
         context = context._replace(same_seed=True) if call.same_seed else context
         origin = context.origin(call.name, call.location)
-        if call.operator == "[]":
-            items = _sole(self.lower(call.inputs["params"], context))
-            index = self.tensor(call.inputs["indices"], context)
-            if isinstance(items, TensorList):
-                if index.shape != () or type(place := index.element(0)) is not int:
-                    raise Problem("bad_expression", "a list of tensors takes a fixed index", "write a whole number")
-                return items.pick(place)
-            given: dict[str, Any] = {
-                "params": self.only_tensor(items, call.inputs["params"], context),
-                "indices": index,
-            }
-        else:
-            given = {name: self.argument(spec.inputs[name], each, context) for name, each in call.inputs.items()}
-            given = {name: each for name, each in given.items() if each is not None}
+        if call.operator == "@":
+            (left, right), transposes = zip(*(self.factor(each, context) for each in call.inputs.values()), strict=True)
+            return matmul(self.emitter(context, call.location, call.name), left, right, transposes)
+        arguments = {name: self.argument(spec.inputs[name], each, context) for name, each in call.inputs.items()}
+        given: dict[str, Any] = {name: each for name, each in arguments.items() if each is not None}
+        if logical := op_on_bools(call.operator, list(given.values())):
+            return self.emitter(context, call.location)(logical, *given.values())
         if call.derives_seed:
             given["seed"] = self.derived_seed(call, context, origin)
         if "seed" in given and takes_seed(spec):
@@ -322,17 +368,12 @@ class Lowering:
         builder.is_provisional |= bool(implementation) or not check.is_complete
         return python_call(builder, site, check, arguments, outputs)
 
-    def built_in(self, name: str, given: dict[str, Argument], origin: Origin, context: Context, **attrs: Any) -> Value:
-        spec = built_in_spec(name)
-        site = CallSite(spec, bind_attrs(spec, attrs), origin, caller=context.instance.inlined)
-        [result] = self.op(site, given, context).values()
-        assert isinstance(result, Value)
-        return result
+    def emitter(self, context: Context, location: Location, op: str = "") -> Emitter:
+        run = partial(self.op, context=context)
+        return Emitter(self.builder, context.origin(op, location), context.instance.inlined, run)
 
     def derived_seed(self, call: Call, context: Context, origin: Origin) -> Value:
-        def fold_in(seed: Value, data: Value) -> Value:
-            return self.built_in("FoldIn", {"seed": seed, "data": data}, origin, context)
-
+        fold_in = partial(self.emitter(context, call.location, call.name), "FoldIn")
         seed = self.tensor(Name("seed", call.location), context)
         seed = normalized_seed(self.builder, built_in_spec("FoldIn").inputs["seed"], seed, origin)
         port, call_id = call.spec.inputs["seed"], context.call_id(call)
@@ -365,9 +406,7 @@ class Lowering:
         dtype = dtype_name(self.constant(pinned.dtype, context))
         if value.is_computed and dtypes.KINDS.get(dtype) in ("int", "bool"):
             value = self.builder.as_tensor(value, "float64", origin)
-        if value.is_literal or value.dtype == dtype:
-            return self.builder.as_tensor(value, dtype, origin)
-        return self.built_in("Cast", {"x": value}, context.origin("Cast", pinned.location), context, DstT=dtype)
+        return self.emitter(context, pinned.location).cast(value, dtype)
 
     def part(self, part: str, expression: Expression, context: Context) -> Value:
         return self.tensor(expression, context.at_part(part, expression))
@@ -389,12 +428,13 @@ class Lowering:
         same_seed, indices = outer.same_seed or loop.same_seed, (*outer.indices, index)
         context = outer._replace(names=names, indices=indices, same_seed=same_seed, depth=outer.deeper())
         around, body = builder.block, Block([index, *carried])
-        hint, builder.block = builder.overflow_hint, body
+        hint = builder.overflow_hint
         builder.overflow_hint = overflow_hint(loop, starts) or hint
         try:
-            self.loop_body(loop, context, origin)
+            with self.branching.inside(body, is_loop=True), self.scope(loop.body, mentioned(*loop.ends), context):
+                self.end_round(loop, context, origin)
         finally:
-            builder.block, builder.overflow_hint = around, hint
+            builder.overflow_hint = hint
 
         collected = body.results[len(firsts) : len(firsts) + len(loop.collect)]
         around.nodes += take_invariant_sizes(body, collected)
@@ -406,9 +446,8 @@ class Lowering:
         builder.add(Loop(origin, firsts, outputs, conditions, rounds=rounds, body=body, labels=labels))
         return dict(zip(labels, outputs, strict=True))
 
-    def loop_body(self, loop: Repeat, context: Context, origin: Origin) -> None:
+    def end_round(self, loop: Repeat, context: Context, origin: Origin) -> None:
         builder, body = self.builder, self.builder.block
-        self.scope(loop.body, mentioned(*loop.ends), context)
         for name, carried in zip(loop.carry, body.parameters[1:], strict=True):
             place = context.origin("loop", loop.next[name].location)
             try:

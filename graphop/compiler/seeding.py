@@ -62,6 +62,9 @@ def _trace_seeds(block: Block, reached: set[Value]) -> None:
             reached.update(first for first, *others in carries if first and not reached.isdisjoint(others))
         elif not reached.isdisjoint(node.outputs):
             reached.update(node.reads())
+        elif node.blocks:
+            for inner in node.blocks:
+                _trace_seeds(inner, reached)
         elif isinstance(node, OpNode):
             reached.update(each for port, each in zip(node.ports, node.inputs, strict=False) if each and port == "seed")
 

@@ -10,9 +10,33 @@ from graphop.compiler.builder import Environment
 from graphop.compiler.environment import compiling
 from graphop.compiler.lowering import Result
 from graphop.compiler.planning import lower
-from graphop.ir.model import Call, Constant, Definition, Expression, Listed, Name, Pick, Pinned, Repeat, Scope, operands
+from graphop.ir.model import (
+    Call,
+    Chain,
+    Conditional,
+    Constant,
+    Definition,
+    Expression,
+    Index,
+    Listed,
+    Name,
+    Pick,
+    Pinned,
+    Repeat,
+    Scope,
+    operands,
+)
 from graphop.ir.text import brief_text
 from graphop.spec.symbols import Symbol, Value
+
+_KINDS = {
+    Constant: "constant",
+    Listed: "list",
+    Index: "subscript",
+    Chain: "LogicalAnd",
+    Conditional: "conditional",
+    Repeat: "loop",
+}
 
 
 class Type(NamedTuple):
@@ -31,7 +55,7 @@ class Box:
     """An input, a node, an output, or a loop's index or carry."""
 
     name: str  # As in "walk.drawn".
-    op: str  # An op or subgraph, or else "input", "output", "constant", "list", "alias", "loop", "index" or "carry".
+    op: str  # An op or subgraph, or else a word such as "input", "constant", "subscript", "loop" or "carry".
     types: dict[str, Type]  # Of each of its outputs.
     lines: list[str] = field(default_factory=list)  # What it computes.
     body: list["Box"] = field(default_factory=list)  # A loop's.
@@ -101,6 +125,7 @@ class Outline:
     def _connect(self, expressions: Iterable[Expression], target: Box, names: Mapping[str, Box]) -> None:
         for name, output in dict.fromkeys(use for expression in expressions for use in _uses(expression)):
             if source := names.get(name):  # Otherwise it is a dimension.
+                output = output if output in source.types else ""  # As in `x.T`.
                 inferred = source.types.get(output or next(iter(source.types), ""), Type())
                 kind = self.ports[name].type if source.op == "input" else str(inferred)
                 self.edges.append(Edge(source, target, f"{output}: {kind}" if output else kind))
@@ -155,7 +180,7 @@ def _op(expression: Expression) -> str:
         return expression.name
     if isinstance(expression, Pinned):
         return "constant" if isinstance(expression.operand, Constant) else "Cast"
-    return {Constant: "constant", Listed: "list", Repeat: "loop"}.get(type(expression), "alias")
+    return _KINDS.get(type(expression), "alias")
 
 
 def _uses(expression: Expression) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,7 @@ from graphop.base import dtypes
 from graphop.base.errors import Diagnostic, Location, Problem, suggest
 from graphop.ir.budget import NodeBudget
 from graphop.ir.catalog import Catalog, find_spec, unknown_op
-from graphop.ir.model import Call, Constant, Definition, Expression, Formula, Repeat, Scope, stand_in
+from graphop.ir.model import Call, Constant, Definition, Expression, Formula, Index, Repeat, Scope, stand_in
 from graphop.ir.operators import OPERATORS, SYNTAX_OF
 from graphop.ir.ordering import ordered_scope
 from graphop.spec.arguments import misnamed, missing
@@ -84,6 +84,10 @@ class GraphBuilder:
         self.budget.spend(1, location)
         inputs = dict(zip(spec.inputs, operands, strict=False))
         return Call(op, spec, inputs, bind_attrs(spec, {}), location, operator=OPERATORS[SYNTAX_OF[op]][0])
+
+    def index(self, operand: Expression, key: list[Any], location: Location) -> Index:
+        self.budget.spend(1, location)
+        return Index(operand, key, location)
 
     def bind_call(
         self,

@@ -1,8 +1,9 @@
 """A graph as data, with every name, op and attr resolved. It knows no dtypes or shapes."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from types import EllipsisType
 from typing import Any, NamedTuple
 
 from graphop.base.arrays import take_in
@@ -53,10 +54,26 @@ class Pinned(NamedTuple):
 
 
 class Pick(NamedTuple):
-    """As in `top.indices`."""
+    """As in `top.indices`, or if there is no such output, `x.T` and `x.shape`."""
 
     operand: "Expression"
     output: str
+    location: Location
+
+
+class Index(NamedTuple):
+    """As in `x[i, 1:, None]`."""
+
+    operand: "Expression"
+    key: list["Expression | slice | EllipsisType | None"]  # A slice's bounds are expressions too.
+    location: Location
+
+
+class Chain(NamedTuple):
+    """As in `a < x <= b`, where `x` is computed once."""
+
+    terms: list["Expression"]
+    ops: list[str]
     location: Location
 
 
@@ -106,7 +123,7 @@ def stand_in(location: Location) -> Name:
     return Name("", location)
 
 
-Expression = Name | Constant | Formula | Listed | Pinned | Pick | Call | Conditional | Repeat
+Expression = Name | Constant | Formula | Listed | Pinned | Pick | Index | Chain | Call | Conditional | Repeat
 Mentions = dict[str, bool]  # Names, each with whether it is needed whichever way the conditionals go.
 
 
@@ -124,6 +141,10 @@ class Scope:
             if node in needed:
                 needed.update(name for name, is_sure in self.mentions[node].items() if is_sure or not surely)
         return needed
+
+    def surely_needed_for(self, mentions: Mentions) -> set[str]:
+        """Whichever way the conditionals go."""
+        return self.needed_for((name for name, is_sure in mentions.items() if is_sure), surely=True)
 
 
 @dataclass(eq=False)
@@ -145,8 +166,11 @@ def operands(expression: Expression) -> Iterable[Expression]:
             return ()
         case Call(inputs=inputs, attrs=attrs):
             return [*inputs.values(), *(each for each in attrs.values() if isinstance(each, Formula))]
-        case Listed(elements):
+        case Listed(elements) | Chain(elements):
             return elements
+        case Index(operand, key):
+            parts = ((each.start, each.stop, each.step) if isinstance(each, slice) else (each,) for each in key)
+            return [operand, *(each for part in parts for each in part if isinstance(each, Expression))]
         case Pinned(Formula() as dtype, operand):
             return dtype, operand
         case Pinned(operand=operand) | Pick(operand=operand):
@@ -156,6 +180,17 @@ def operands(expression: Expression) -> Iterable[Expression]:
         case Repeat(rounds, carry=carry):
             return rounds, *carry.values()
     return ()
+
+
+def map_key(function: Callable[[Any], Any], key: Iterable[Any]) -> list[Any]:
+    """An index's key, with the function applied to each operand in it."""
+
+    def apply(entry: Any) -> Any:
+        if isinstance(entry, slice):
+            return slice(*map(apply, (entry.start, entry.stop, entry.step)))
+        return entry if entry is None or entry is ... else function(entry)
+
+    return list(map(apply, key))
 
 
 def calls_in(expression: Expression) -> Iterator[Call]:
@@ -185,9 +220,10 @@ def mentioned(*expressions: Expression) -> Mentions:
                 pending += (test, is_sure), (if_true, False), (if_false, False)
                 continue
             case Repeat(body=body) as loop:
-                own = {*body.nodes, *loop.carry, loop.counter}
-                for inner in (mentioned(*loop.ends), *body.mentions.values()):
-                    pending += ((Name(name, loop.location), is_sure and inner[name]) for name in inner.keys() - own)
+                ends = mentioned(*loop.ends)
+                sure = body.surely_needed_for(ends) if is_sure else set()
+                outer = set(ends).union(*body.mentions.values()) - {*body.nodes, *loop.carry, loop.counter}
+                pending += ((Name(name, loop.location), name in sure) for name in outer)
         pending += ((Name(name, expression.location), is_sure) for name in names)
         pending += ((operand, is_sure) for operand in operands(expression))
     return found

@@ -2,7 +2,7 @@
 
 import ast
 
-# Each one's symbol, and the built-in op that it stands for.
+# Each one's symbol, and the built-in op that it stands for. For bools or batches, a sibling of that op stands in.
 OPERATORS: dict[type[ast.AST], tuple[str, str]] = {
     ast.Add: ("+", "AddV2"),
     ast.Sub: ("-", "Sub"),
@@ -21,6 +21,12 @@ OPERATORS: dict[type[ast.AST], tuple[str, str]] = {
     ast.And: ("and", "LogicalAnd"),
     ast.Or: ("or", "LogicalOr"),
     ast.Not: ("not", "LogicalNot"),
-    ast.Subscript: ("[]", "GatherV2"),
+    ast.MatMult: ("@", "MatMul"),
+    ast.BitAnd: ("&", "BitwiseAnd"),
+    ast.BitOr: ("|", "BitwiseOr"),
+    ast.BitXor: ("^", "BitwiseXor"),
+    ast.Invert: ("~", "Invert"),
+    ast.LShift: ("<<", "LeftShift"),
+    ast.RShift: (">>", "RightShift"),
 }
 SYNTAX_OF = {op: syntax for syntax, (_, op) in OPERATORS.items()}

@@ -23,6 +23,7 @@ from graphop.ir.model import (
     Pick,
     Pinned,
     Repeat,
+    map_key,
     mentioned,
 )
 from graphop.spec.attrs import dtype_name
@@ -171,7 +172,15 @@ class Recorder:
         return pinned if isinstance(pinned.operand, Constant) else self.node(str(pinned.dtype) + "_value", pinned)
 
     def pick(self, node: Expression, output: str) -> Pick:
+        """One of a node's outputs, or a tensor's "T" or "shape"."""
         return Pick(node, output, self.location)
+
+    def index(self, value: Any, key: Any, name: str = "part") -> Name:
+        """`value[key]` as in NumPy, with operands in place of arrays and integers."""
+        entries = map_key(self.operand, key if type(key) is tuple else [key])
+        with self._checked():
+            part = self._builder.index(self.operand(value), entries, self.location)
+        return self.node(name, part)
 
     def conditional(self, test: Any, if_true: Any, if_false: Any, name: str = "choice") -> Name:
         """The nodes that only the untaken side needs are not run."""

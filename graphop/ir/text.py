@@ -2,9 +2,22 @@
 
 import ast
 import math
-from typing import Any
+from typing import Any, cast
 
-from graphop.ir.model import Call, Conditional, Constant, Expression, Formula, Listed, Name, Pick, Pinned
+from graphop.ir.model import (
+    Call,
+    Chain,
+    Conditional,
+    Constant,
+    Expression,
+    Formula,
+    Index,
+    Listed,
+    Name,
+    Pick,
+    Pinned,
+    map_key,
+)
 from graphop.ir.operators import SYNTAX_OF
 from graphop.spec.model import python_name
 
@@ -28,6 +41,12 @@ def literal_tree(value: Any) -> ast.expr:
     return ast.Name(str(value)) if isinstance(value, float) and not math.isfinite(value) else ast.Constant(value)
 
 
+def _entry_tree(entry: Any) -> ast.expr:
+    if isinstance(entry, slice):
+        return ast.Slice(entry.start, entry.stop, entry.step)
+    return entry if isinstance(entry, ast.expr) else ast.Constant(entry)
+
+
 class Printer:
     def constant(self, constant: Constant) -> ast.expr:
         array = constant.array
@@ -37,7 +56,7 @@ class Printer:
 
     def operand(self, expression: Expression) -> ast.expr:
         """In a picture, no reader should have to recall which operator binds tighter."""
-        is_operation = isinstance(expression, Call) and expression.operator not in ("", "[]")
+        is_operation = isinstance(expression, Call) and expression.operator
         return ast.Name(f"({brief_text(expression)})") if is_operation else self.tree(expression)
 
     def keywords(self, call: Call) -> list[ast.keyword]:
@@ -58,6 +77,12 @@ class Printer:
                 return ast.Call(ast.Name(dtype) if isinstance(dtype, str) else dtype.tree, [self.tree(operand)], [])
             case Pick(operand, output):
                 return ast.Attribute(self.tree(operand), output)
+            case Index(operand, key):
+                entries = list(map(_entry_tree, map_key(self.tree, key)))
+                return ast.Subscript(self.operand(operand), entries[0] if len(entries) == 1 else ast.Tuple(entries))
+            case Chain(terms, ops):
+                first, *rest = map(self.operand, terms)
+                return ast.Compare(first, [cast(ast.cmpop, SYNTAX_OF[op]()) for op in ops], rest)
             case Conditional(test, if_true, if_false):
                 return ast.IfExp(self.tree(test), self.tree(if_true), self.tree(if_false))
             case Call():
@@ -66,8 +91,6 @@ class Printer:
 
     def operation(self, call: Call) -> ast.expr:
         syntax, operands = SYNTAX_OF[call.name], list(call.inputs.values())
-        if syntax is ast.Subscript:
-            return ast.Subscript(self.operand(operands[0]), self.tree(operands[1]))
         first, *rest = map(self.operand, operands)
         if issubclass(syntax, ast.unaryop):
             return ast.UnaryOp(syntax(), first)

@@ -1,6 +1,6 @@
 """Settles the dtypes of a call: its type variables, and what each literal or convertible input becomes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,10 @@ def literal_default(dtype: str, default_float: str) -> str:
     if dtype == "complex64" and default_float == "float64":
         return "complex128"
     return default_float if dtype == "float32" else dtype
+
+
+def widest_literal(literal_dtypes: Iterable[str]) -> str:
+    return max(literal_dtypes, key=_DEFAULT_ORDER.index, default="float32")
 
 
 def converted(value: Value, array: Array, dtype: str) -> Array:
@@ -157,7 +161,7 @@ class Typing:
         Floats are rounded only if the result will be. Otherwise they keep all the bits that Python gave them.
         """
         filled = [literal.dtype or "" for literal in literals if 0 not in (literal.shape or ())]
-        default = max(filled, key=_DEFAULT_ORDER.index, default="float32")
+        default = widest_literal(filled)
         if default not in ("float32", "complex64") and default in port.dtypes:
             return default
         keeps_bits = filled and "float64" in port.dtypes and not self.reaches_result(port.variable)

@@ -12,7 +12,13 @@ from graphop.text import expressions
 
 _INSTEAD: dict[type, str] = {
     ast.Attribute: "use a function, such as shape(x) or ndim(x)",
-    ast.BinOp: "use `or`",
+    ast.BitOr: "use `or`",
+    ast.BitAnd: "write `and`",
+    ast.BitXor: "write a power with **",
+    ast.Invert: "write `not`",
+    ast.LShift: "multiply by a power of 2",
+    ast.RShift: "divide by a power of 2",
+    ast.MatMult: "multiply with *",
     **dict.fromkeys((ast.ListComp, ast.GeneratorExp), "use one `for`, with one name"),
 }
 
@@ -107,9 +113,10 @@ def check_expression(node: ast.AST, known: set[str], start: Location, unbound: s
         ):
             yield from check_expression(source, known, start, unbound)
             known, parts = known | {name}, [element, *tests]
-        case ast.ListComp() | ast.GeneratorExp() | ast.Attribute() | ast.BinOp(op=ast.BitOr()):
-            yield finding("bad_expression", f"a spec cannot use `{ast.unparse(node)[:80]}`", _INSTEAD[type(node)])
-            parts = []
+        case ast.ListComp() | ast.GeneratorExp() | ast.Attribute() | ast.BinOp() | ast.UnaryOp():
+            if fix := _INSTEAD.get(type(getattr(node, "op", node)), ""):
+                yield finding("bad_expression", f"a spec cannot use `{ast.unparse(node)[:80]}`", fix)
+                parts = []
     for part in parts:
         yield from check_expression(part, known, start, unbound)
 

@@ -70,7 +70,7 @@ def _kept(cut: Cut, step: Scalar) -> Any:
     return backwards() if step < 0 else _length(cut.size, cut.start, cut.stop, step)
 
 
-def _require_index(context: Context, index: Any, size: Size, axis: int) -> None:
+def require_index(context: Context, index: Any, size: Size, axis: int) -> None:
     context.require(
         apply("<", choose(apply("<", index, 0), apply("-", -1, index), index), size),
         "index_out_of_range",
@@ -86,7 +86,7 @@ def sliced(context: Context, dims: Any, bounds: Any, masks: Any) -> tuple[Size, 
             sizes.append(1)
             continue
         if cut.step is None:
-            _require_index(context, cut.start, cut.size, axis)
+            require_index(context, cut.start, cut.size, axis)
         else:
             sizes.append(_kept(cut, cut.step))
         axis += 1

@@ -17,11 +17,11 @@ WORDS: dict[str, Any] = {"true": True, "false": False, "null": None, "inf": math
 _ALLOWED = {
     *(ast.Constant, ast.Name, ast.Attribute, ast.List, ast.Tuple, ast.Starred, ast.Subscript, ast.Slice),
     *(ast.Call, ast.keyword, ast.IfExp, ast.ListComp, ast.GeneratorExp, ast.comprehension),
-    *(ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.BitOr),
+    *(ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.MatMult),
+    *(ast.BitAnd, ast.BitOr, ast.BitXor, ast.Invert, ast.LShift, ast.RShift),
     *(ast.UnaryOp, ast.UAdd, ast.USub, ast.Not, ast.BoolOp, ast.And, ast.Or, ast.Load, ast.Store),
     *(ast.Compare, ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.In, ast.NotIn),
 }
-_INSTEAD = {ast.BitXor: "write a power with **", ast.BitAnd: "write `and`", ast.Invert: "write `not`"}
 _STRING = re.compile(r"'[^']*'|\"[^\"]*\"")
 # Python warns of odd escapes and of `1if`. Silencing it is not safe among threads, so it is done only for those.
 _MAY_WARN = re.compile(r"\\|[\d.][\da-fA-FjJ]?(and|else|for|i[fns]|not|or)|0[xX]")
@@ -77,7 +77,7 @@ def _check_and_place(node: Any, start: Location, depth: int) -> None:
     if depth > limits.EXPRESSION_DEPTH:
         raise limits.exceeded("the expression", limits.EXPRESSION_DEPTH, "levels")
     if type(node) not in _ALLOWED or (type(node) is ast.Constant and isinstance(node.value, bytes)):
-        fix = _INSTEAD.get(type(node), "use numbers, names, calls, lists, arithmetic and comparisons")
+        fix = "use numbers, names, calls, lists, arithmetic and comparisons"
         raise Problem("bad_expression", f"an expression may not hold Python's {type(node).__name__}", fix)
     if type(node) is ast.Constant and type(node.value) is int and node.value.bit_length() > sys.float_info.max_exp:
         raise Problem("value_out_of_range", "a number is too large for any dtype")  # And for Python to print.

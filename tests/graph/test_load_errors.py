@@ -28,7 +28,7 @@ import graphop
         ("TopKV2(x, 1) + 1", "ambiguous_output", 6, "TopKV2.values or TopKV2.indices"),
         ("TopKV2(x, 1).index", "unknown_output", 6, "did you mean indices?"),
         ("[x, x]", "shape_mismatch", 6, "ConcatV2"),
-        ("x[1:]", "bad_expression", 6, "Slice"),
+        ("x[1.5:]", "bad_slice", 6, "one integer"),
         ("x.sum()", "bad_expression", 6, "cannot use"),
         ("y + 1", "cycle", 3, "y -> y"),
         ("{op: Neg, atrs: {}, inputs: [x]}", "unknown_key", 16, "did you mean attrs?"),

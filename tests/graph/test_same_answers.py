@@ -15,11 +15,11 @@ INPUTS = "f: {0}[n, w]\nv: {0}[n]\nrow: {0}[w]\nx: {0}\ni: int32[n]\nseed: int64
 RULES = {
     "f": (
         [
-            *("{f} + {f}", "{f} * {row}", "{f} - ExpandDims({v}, 1)", "Tanh({f})", "Exp(-Abs({f}))", "{f} / 3"),
+            *("{f} + {f}", "{f} * {row}", "{f} - {v}[:, None]", "Tanh({f})", "Exp(-Abs({f}))", "{f} / 3"),
             *("f[{i}]", "SelectV2({f} > 0, {f}, {row})", "StatelessRandomNormal([n, w], {s}, dtype={t})", "{f} * {x}"),
             *("Softmax({f})", "Cumsum({f}, 1)", "Sort({f})", "Fill([n, w], {t}(2))", "OneHot({i} % w, w, {t}(1), 0)"),
             "Sum(ExpandDims({f}, 1) * Reshape({t}([1, 2, 3]), [3, 1]), 1) / 6",
-            "{f} - Max({f}, 1, keep_dims=true)",
+            *("{f} - Max({f}, 1, keep_dims=true)", "{f}[:, ::-1]"),
         ],
         [
             *("{f}[{i}]", "UnsortedSegmentSum({f}, {i}, n)", "UnsortedSegmentMax({f}, {i}, n)", "Cumsum({f}, 0)"),
@@ -32,6 +32,7 @@ RULES = {
         [
             *("Sum({f}, 1)", "Mean({f}, -1)", "Max({f}, 1)", "LogSumExp({f}, 1)", "v[{i}]", "{v} * {v}", "{v} + {x}"),
             *("StatelessRandomUniform([n], {s}, dtype={t})", "Cast({i} % 7, DstT={t})", "Sigmoid({v})"),
+            *("{f}[:, -1]", "f[{i}, {i} % w]"),
             *("Sum(TopKV2({f}, 1).values, 1)", "Log(StatelessRandomUniform([n], {s}, dtype={t})) * 0.5"),
         ],
         ["{v}[{i}]", "{v} * Sum({v} * 0.01)", "UnsortedSegmentMean({v}, {i}, n)", "LogSoftmax({v})"],
@@ -55,12 +56,14 @@ RULES = {
         ],
     ),
 }
+TESTS = ["{x} > 0", "-0.5 < {x} < 0.5", "{r} % 2 == 0", "{r} == 3", "Sum({v}) > 0", "n > 3"]
 SHAPES = [(5000, 1), (9001, 7), (1500, 32), (9, 9000), (700, 3), (2, 20_000), (100, 8), (0, 4)]
 
 
 class Writer:
     def __init__(self, rng, dtype):
         self.rng, self.dtype, self.count = rng, dtype, 0
+        self.branching = rng.choice([0, 0, 0.2, 0.5])
         self.by_rows = rng.choice([0.6, 0.9, 1])
 
     def kind(self):
@@ -85,6 +88,15 @@ class Writer:
         rule = rng.choice(RULES[kind][int(rng.random() >= self.by_rows)])
         return rule.format_map(Operands(s=seed, t=self.dtype, k=self.count, r=indices[-1] if indices else "i[0] * 0"))
 
+    def choice(self, kind, values, indices):
+        """Now and then a conditional, whose sides may be all that reads some earlier nodes."""
+        taken = self.expression(kind, values, indices)
+        if self.rng.random() >= self.branching:
+            return taken
+        test = self.rng.choice(TESTS).format(x=values["x"][-1], v=values["v"][-1], r=indices[-1] if indices else "n")
+        other = self.choice(kind, values, indices) if self.rng.random() < 0.5 else values[kind][-1]
+        return f"({taken}) if {test} else ({other})"
+
     def nodes(self, values, indices=()):
         nodes = {}
         for _ in range(self.rng.integers(2, 8 if indices else 12)):
@@ -92,7 +104,7 @@ class Writer:
             if len(indices) < 2 and self.rng.random() < (0.04 if indices else 0.15):
                 nodes[name] = self.loop(name, values, indices)
             else:
-                nodes[name] = self.expression(kind, values, indices)
+                nodes[name] = self.choice(kind, values, indices)
                 values[kind].append(name)
         return nodes
 

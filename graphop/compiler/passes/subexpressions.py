@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Hashable, Iterator
 
+from graphop.compiler.deferred import Deferred
 from graphop.compiler.nodes import Block, KernelNode, Node, Pack
 from graphop.compiler.passes.scheduling import Clusters
 from graphop.spec.symbols import Value
@@ -14,6 +15,7 @@ def share_subexpressions(block: Block, clusters: Clusters) -> None:
     """Of the nodes that compute the same thing, keeps the first."""
     # A size or a condition names its tensor for good, so that one must stay.
     pinned = {value for node in _every_node(block) for value in node.scalar_sources()}
+    pinned.update(value for node in _every_node(block) if isinstance(node, Deferred) for value in node.outputs)
     replaced = block.replaced
 
     def share(block: Block, known: ChainMap[Hashable, Node]) -> None:
@@ -22,7 +24,8 @@ def share_subexpressions(block: Block, clusters: Clusters) -> None:
             if replaced:
                 node.inputs = [value and replaced.get(value, value) for value in node.inputs]
             for inner in node.blocks:
-                share(inner, known.new_child())
+                # A deferred block runs late, when only what it read to begin with is sure to be alive.
+                share(inner, ChainMap() if isinstance(node, Deferred) else known.new_child())
             first = node
             if key := _computation(node):
                 if node in clusters and isinstance(node, KernelNode) and node.makes_rows:

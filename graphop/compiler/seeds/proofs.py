@@ -9,6 +9,7 @@ from itertools import product
 
 from graphop.base import dtypes
 from graphop.compiler.builder import Builder
+from graphop.compiler.deferred import Deferred
 from graphop.compiler.nodes import Loop, Node, OpNode
 from graphop.compiler.seeds.comparison import HASHED, Comparison, is_drawn
 from graphop.compiler.seeds.terms import Kind, Term, terms_in
@@ -144,7 +145,7 @@ class _Exact(Tracer):
             return self.visit_loop(node, place)
         for block in node.blocks:
             self.walk(block, place.inside(node, block))
-        for output, value in enumerate(node.outputs):
+        for output, value in enumerate(() if isinstance(node, Deferred) else node.outputs):
             if node.blocks:
                 self.unique(Kind.EITHER, value, [self.of(block.results[output]) for block in node.blocks], place)
             elif isinstance(node, OpNode) and node.spec:

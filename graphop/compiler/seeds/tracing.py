@@ -32,8 +32,7 @@ class Place(NamedTuple):
     def inside(self, node: Node, block: Block) -> "Place":
         if isinstance(node, Loop):
             return self._replace(loops=(*self.loops, node))
-        assert isinstance(node, Conditional)
-        return self._replace(sides=(*self.sides, (node, block)))
+        return self._replace(sides=(*self.sides, (node, block))) if isinstance(node, Conditional) else self
 
 
 class Use(NamedTuple):

@@ -13,7 +13,7 @@ from graphop.frontends.yaml.syntax import Syntax
 from graphop.ir.budget import TooLarge
 from graphop.ir.builder import GraphBuilder
 from graphop.ir.catalog import BUILT_IN_PREFIX, Catalog, find_spec
-from graphop.ir.model import Conditional, Definition, Expression, Formula, Name
+from graphop.ir.model import Definition, Expression, Formula, Name
 from graphop.spec.functions import FUNCTIONS
 from graphop.spec.local_names import LocalNames
 from graphop.spec.model import Spec
@@ -108,10 +108,12 @@ class _BodySyntax(Syntax):
     def convert(self, node: ast.expr, location: Location) -> Expression:
         if isinstance(node, ast.Name) and keyword.iskeyword(port := node.id.removesuffix("_")) and port in self.names:
             return Name(port, location)  # Written as in Python: `else_`.
-        if isinstance(node, ast.IfExp):
-            sides = (self.expression(side, location.file) for side in (node.body, node.orelse))
-            return Conditional(self.formula(node.test, location), next(sides), next(sides), location)
         return self.formula(node, location) if self.is_formula(node) else super().convert(node, location)
+
+    def test(self, node: ast.expr, location: Location) -> Expression:
+        """It is settled while planning, unless it calls an op."""
+        calls_op = any(isinstance(each, ast.Call) and not self.is_formula(each) for each in ast.walk(node))
+        return super().test(node, location) if calls_op else self.formula(node, location)
 
     def is_formula(self, node: ast.expr) -> bool:
         match node:

@@ -10,7 +10,19 @@ from graphop.base import dtypes, limits
 from graphop.base.arrays import take_in
 from graphop.base.errors import Location, Problem, suggest
 from graphop.ir.builder import GraphBuilder
-from graphop.ir.model import Constant, Definition, Expression, Formula, Listed, Name, Pick, Pinned, stand_in
+from graphop.ir.model import (
+    Chain,
+    Conditional,
+    Constant,
+    Definition,
+    Expression,
+    Formula,
+    Listed,
+    Name,
+    Pick,
+    Pinned,
+    stand_in,
+)
 from graphop.ir.operators import OPERATORS
 from graphop.spec.arguments import suggest_keyword
 from graphop.spec.attrs import attr_value
@@ -19,9 +31,6 @@ from graphop.text import expressions
 from graphop.text.documents import Item
 
 _INSTEAD: dict[type[ast.AST], str] = {
-    ast.Subscript: "use Slice or GatherNd",
-    ast.IfExp: "use SelectV2",
-    ast.Compare: "join two with `and`",
     ast.Starred: "join lists with ConcatV2",
 }
 _TERMS_IN_A_NODE = 8  # A name or number costs about this much less to read and plan than a call.
@@ -93,10 +102,30 @@ class Syntax:
                 return Listed([self.expression(element, file) for element in elements], location)
             case ast.Attribute(operand, output):
                 return Pick(self.expression(operand, file), output, location)
-            case ast.Subscript(operand, index) if not isinstance(index, ast.Slice | ast.Tuple):
-                return self.operation(node, [self.expression(operand, file), self.expression(index, file)], location)
+            case ast.Subscript(operand, key):
+                entries = [self.entry(each, file) for each in expressions.elements(key)]
+                return self.builder.index(self.expression(operand, file), entries, location)
+            case ast.Compare(left, operators, others):
+                self.builder.budget.spend(2 * len(operators), location)
+                terms = [self.expression(each, file) for each in (left, *others)]
+                return Chain(terms, list(map(_op_of, operators)), location)
+            case ast.IfExp(test, if_true, if_false):
+                self.builder.budget.spend(1, location)
+                sides = self.expression(if_true, file), self.expression(if_false, file)
+                return Conditional(self.test(test, location), *sides, location)
         message = f"a graph cannot use `{ast.unparse(node)[:80]}`"
         raise Problem("bad_expression", message, _INSTEAD.get(type(node), "call an op instead"))
+
+    def entry(self, node: ast.expr | None, file: str) -> Any:
+        """One of those between an index's brackets."""
+        if isinstance(node, ast.Slice):
+            return slice(*(self.entry(each, file) for each in (node.lower, node.upper, node.step)))
+        if node is None or _is_null(node):
+            return None
+        return ... if isinstance(node, ast.Constant) and node.value is ... else self.expression(node, file)
+
+    def test(self, node: ast.expr, location: Location) -> Expression:
+        return self.expression(node, location.file)
 
     def is_namespace(self, node: ast.expr) -> bool:
         if isinstance(node, ast.Attribute):
@@ -104,9 +133,7 @@ class Syntax:
         return isinstance(node, ast.Name) and node.id not in self.names
 
     def operation(self, operator: ast.AST, operands: list[Expression], location: Location) -> Expression:
-        if type(operator) not in OPERATORS:
-            raise Problem("bad_expression", f"a graph has no {type(operator).__name__} operator", "call an op instead")
-        return self.builder.operation(OPERATORS[type(operator)][1], operands, location)
+        return self.builder.operation(_op_of(operator), operands, location)
 
     def formula(self, tree: ast.expr, location: Location) -> Formula:
         return Formula(tree, (), location)
@@ -180,6 +207,12 @@ class Syntax:
             is_word = key in declared and isinstance(value, str) and declared[key].type != "string"
             attrs[key] = self.setting(value, location) if is_word and value in self.settings else value
         return self.builder.bind_call(name, target, positional, named, attrs, location, same_seed)
+
+
+def _op_of(operator: ast.AST) -> str:
+    if type(operator) not in OPERATORS:
+        raise Problem("bad_expression", f"a graph has no {type(operator).__name__} operator", "call an op instead")
+    return OPERATORS[type(operator)][1]
 
 
 def _is_null(node: ast.expr) -> bool:
