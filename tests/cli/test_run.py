@@ -85,7 +85,7 @@ def test_bad_values(cli, echo, value, message):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["x"], ["x="], ["=1"], ["x=1", "x=2"], ["x=1", "-o", "y.csv"], ["--inputs", "x.npy"], ["--bogus"]]
+    "arguments", [["x"], ["x="], ["=1"], ["x=1", "x=2"], ["x=1", "-o", "y.txt"], ["--inputs", "x.npy"], ["--bogus"]]
 )
 def test_a_wrong_call_exits_with_2(cli, echo, arguments):
     assert cli("run", echo, *arguments).status == 2

@@ -2,9 +2,10 @@
 
 import json
 import os
+import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +13,31 @@ import numpy as np
 
 from graphop.base import limits
 from graphop.base.arrays import NPY_ERRORS, read_npy
+from graphop.base.dtypes import Array
 from graphop.base.errors import Diagnostic, FileError, Location, Problem, suggest
+from graphop.compiler.python_steps import declared_value
 from graphop.spec.literals import tensor_of
 from graphop.spec.model import Port
 from graphop.spec.seeds import holds_integers
 from graphop.text.documents import YAML_SUFFIXES, Item, normal_name, odd_character, read_documents, read_file
+from graphop.tools.cli import tables
 
-SUFFIXES = (".npz", ".json", *YAML_SUFFIXES)
+SUFFIXES = (".npz", ".json", *YAML_SUFFIXES, *tables.SUFFIXES)
+_PART_OF_FILE = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, ('.npz', *tables.SUFFIXES)))}))(?::(.*))?", re.IGNORECASE)
 
 
-def argument_value(name: str, text: str) -> Any:
+def argument_value(name: str, text: str, inputs: Mapping[str, Port]) -> Any:
     """The VALUE of `name=VALUE`."""
+    if match := _PART_OF_FILE.fullmatch(text):
+        try:
+            return _read_part(Path(os.path.expanduser(match[1])), match[2], inputs[_input_name(name, inputs)])
+        except Problem as problem:
+            raise problem.input_error(f"{name}: {match[1]}") from None
     try:
         if text.lower().endswith(".npy"):
             return read_npy(Path(os.path.expanduser(text)))
-        if text.lower().endswith((*SUFFIXES, ".csv", ".txt", ".pt", ".pkl")):
-            fix = "pass an .npy file here, or an .npz, .json or .yaml file of named inputs with --inputs"
+        if text.lower().endswith((*SUFFIXES, ".txt", ".xlsx", ".pt", ".pkl")):
+            fix = "pass an .npy, .csv or .parquet file here, or a .json or .yaml file of named inputs with --inputs"
             raise Problem("bad_value", f"{text} cannot be one input's value", fix)
         if "," in text and not any(bracket in text for bracket in "[({"):
             text = f"[{text}]"  # Shells take brackets for patterns, so they may be left out.
@@ -37,15 +47,45 @@ def argument_value(name: str, text: str) -> Any:
         raise problem.input_error(name) from None
 
 
+def _read_part(path: Path, part: str | None, port: Port) -> Any:
+    """An array of an .npz file, a column, or a whole table."""
+    if path.suffix.lower() == ".npz":
+        if not part:
+            fix = f"write {path.name}:KEY, or pass it with --inputs"
+            raise Problem("bad_value", "the file holds arrays by name", fix)
+        return _read_npz(path, lambda keys: {port.name: _key(part, keys)})[port.name]
+    if part is not None:
+        return _for_port(tables.read_columns(path, [part])[part], path, port)
+    table = tables.read_table(path)
+    is_vector = table.shape[1] == len(declared_value(port, None, None).shape or ()) == 1
+    return _for_port(table[:, 0] if is_vector else table, path, port)
+
+
+def _key(key: str, keys: Collection[str]) -> str:
+    if key not in keys:
+        raise Problem("unknown_key", f"there is no array {key!r}", suggest(key, keys))
+    return key
+
+
+def _for_port(array: Array, path: Path, port: Port) -> Any:
+    """Text has no dtype, so its numbers are literals. So are Parquet's, if the port does not take their dtype."""
+    if path.suffix.lower() == ".parquet" and array.dtype.name in port.dtypes:
+        return array
+    return _whole(array.tolist()) if holds_integers(port) and array.dtype.kind == "f" else array.tolist()
+
+
 def read_feeds(path: Path, inputs: Mapping[str, Port]) -> dict[str, Any]:
-    """The values in an .npz, JSON or YAML file, which may name only these inputs."""
+    """The values in a file. Only a table may have names other than these inputs'."""
     findings: list[Diagnostic] = []
     feeds, is_json = {}, path.suffix.lower() == ".json"
-    if path.suffix.lower() == ".npz":
-        try:
-            return _read_npz(path, inputs)
-        except Problem as problem:
-            raise problem.input_error(str(path)) from None  # It has no lines to point at.
+    try:
+        if path.suffix.lower() == ".npz":
+            return _read_npz(path, lambda keys: _unique((_input_name(key, inputs), key) for key in keys))
+        if path.suffix.lower() in tables.SUFFIXES:
+            columns = tables.read_columns(path, inputs)
+            return {name: _for_port(column, path, inputs[name]) for name, column in columns.items()}
+    except Problem as problem:
+        raise problem.input_error(str(path)) from None  # These have no lines to point at.
     try:
         document = _read_json(path) if is_json else _read_yaml(path, findings)
     except Problem as problem:
@@ -115,12 +155,12 @@ def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _read_npz(path: Path, inputs: Collection[str]) -> dict[str, Any]:
+def _read_npz(path: Path, choose: Callable[[Collection[str]], Mapping[str, str]]) -> dict[str, Any]:
+    """`choose` gets the file's keys, and gives the key to read for each input."""
     try:
         with zipfile.ZipFile(path) as archive:
-            members = _unique(
-                (_input_name(each.filename.removesuffix(".npy"), inputs), each) for each in archive.infolist()
-            )
+            stored = _unique((each.filename.removesuffix(".npy"), each) for each in archive.infolist())
+            members = {name: stored[key] for name, key in choose(stored).items()}
             allowed = max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * path.stat().st_size)
             if sum(member.file_size for member in members.values()) > allowed:
                 problem = limits.exceeded("unpacked, the file", allowed, "bytes")

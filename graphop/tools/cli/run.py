@@ -2,14 +2,15 @@
 
 import argparse
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
 from graphop.api.graph import Graph, load
-from graphop.base.errors import GraphopError
+from graphop.base.errors import GraphopError, listing
 from graphop.runtime.profiles import Profile, Watcher
 from graphop.text.documents import normal_name
-from graphop.tools.cli.formats import printable
+from graphop.tools.cli import formats
 from graphop.tools.cli.options import Commands, add_library_options, library_of
 from graphop.tools.kernel_modules import failure_location
 
@@ -20,16 +21,18 @@ def register(commands: Commands) -> None:
     about = "run a graph"
     parser = commands.add_parser("run", help=about, description=about)
     parser.add_argument("graph", metavar="GRAPH")
-    parser.add_argument("values", nargs="*", default=[], metavar="name=VALUE", help="a literal or an .npy file")
+    parser.add_argument("values", nargs="*", default=[], metavar="name=VALUE", help="a literal, a file, or FILE:COLUMN")
     parser.add_argument(
         "--inputs",
         action="append",
         default=[],
         type=Path,
         metavar="FILE",
-        help="an .npz, .json or .yaml file of values",
+        help="an .npz, .json, .yaml, .csv or .parquet file of values",
     )
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the results as .npz or .json")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="save the results as .npz, .npy, .json, .csv or .parquet; - prints JSON"
+    )
     parser.add_argument("--node", action="append", metavar="NAME", help="give this node's value instead of the outputs")
     parser.add_argument("--profile", action="store_true", help="show the time and memory of each node")
     parser.add_argument("--no-optimize", action="store_true", help="run every node by itself")
@@ -43,25 +46,33 @@ def run(arguments: argparse.Namespace) -> int:
     texts = _named_values(arguments)
     for path in arguments.inputs:
         if path.suffix.lower() not in feeds.SUFFIXES:
-            arguments.refuse(f"--inputs takes an .npz, .json or .yaml file, not {path}; an .npy file goes in name=FILE")
-    if arguments.output and arguments.output.suffix.lower() not in results.SUFFIXES:
-        arguments.refuse(f"-o takes an .npz or .json file, not {arguments.output}")
-    if arguments.output and not arguments.output.parent.is_dir():  # Known now, and not only after a long run.
-        raise GraphopError(f"cannot write {arguments.output}: its folder does not exist", "unwritable_file")
+            arguments.refuse(f"--inputs takes {listing(feeds.SUFFIXES)}, not {path}; an .npy file goes in name=FILE")
+    is_piped = arguments.output == "-"
+    target = None if is_piped or arguments.output is None else Path(arguments.output)
+    if target and target.suffix.lower() not in results.WRITERS:
+        arguments.refuse(f"-o takes {listing([*results.WRITERS, '-'])}, not {target}")
 
-    graph = load(arguments.graph, library=library_of(arguments), optimize=not arguments.no_optimize)
+    library = library_of(arguments)
+    with warnings.catch_warnings(action="ignore"):  # They are shown as findings.
+        graph = load(arguments.graph, library=library, optimize=not arguments.no_optimize)
+    if graph.warnings:
+        print(formats.text(graph.warnings), file=sys.stderr)
+    if target:
+        results.check_target(target, arguments.node or graph.spec.outputs)
     given: dict[str, Any] = {}
     for path in arguments.inputs:
         given |= feeds.read_feeds(path, graph.spec.inputs)
-    given |= {name: feeds.argument_value(name, text) for name, text in texts.items()}
+    given |= {name: feeds.argument_value(name, text, graph.spec.inputs) for name, text in texts.items()}
     watcher = Profile() if arguments.profile else Watcher()
     found = _run(graph, given, arguments.node, watcher)
-    if arguments.output:
-        results.save(found, arguments.output)
+    if target:
+        results.save(found, target)
+    elif is_piped:
+        results.print_json(found)
     else:
         print("\n".join(results.summary(name, array) for name, array in found.items()))
     if arguments.profile:
-        print(watcher)
+        print(watcher, file=sys.stderr if is_piped else sys.stdout)
     return 0
 
 
@@ -84,7 +95,9 @@ def _run(graph: Graph, feeds: dict[str, Any], nodes: list[str] | None, watcher: 
             return graph.run(feeds, nodes, watcher)
         from tqdm import tqdm
 
-        with tqdm(desc=printable(graph.spec.name), unit="round", delay=_QUIET_SECONDS, leave=False, miniters=0) as bar:
+        with tqdm(
+            desc=formats.printable(graph.spec.name), unit="round", delay=_QUIET_SECONDS, leave=False, miniters=0
+        ) as bar:
             return graph.run(feeds, nodes, _WithProgress(watcher, bar))
     except (GraphopError, BrokenPipeError):
         raise
