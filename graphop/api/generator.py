@@ -1,5 +1,6 @@
 """A stand-in for NumPy's Generator. Each method has NumPy's arguments and results, and is one call of an op."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from graphop.api.draws import Attrs, Draws
 from graphop.base.dtypes import KINDS
 
+_NUMBERS = (float, int)
 Size = int | Sequence[int] | None
 
 
@@ -24,6 +26,11 @@ def _as_array(given: Any) -> Any:
 def _whole(number: Any) -> Any:
     """NumPy takes a count such as 1e6."""
     return int(number) if isinstance(number, float) and number.is_integer() else number
+
+
+def _are_finite(loc: Any, scale: Any) -> bool:
+    """Whether they are a valid location and scale, as numbers. Python rescales one draw sooner than an op does."""
+    return isinstance(loc, _NUMBERS) and isinstance(scale, _NUMBERS) and scale >= 0 and math.isfinite(loc + scale)
 
 
 def _is_numeric(array: Any) -> bool:
@@ -82,13 +89,17 @@ class Generator(Draws):
     def uniform(self, low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Size = None) -> Any:
         return self._draw("uniform", (), size, low, high)
 
-    def normal(self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Size = None) -> Any:
+    def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Size = None) -> Any:
+        if size is None and _are_finite(loc, scale):
+            return float(loc) + float(scale) * self._draw("standard_normal", (), None)
         return self._draw("normal", (), size, loc, scale)
 
     def lognormal(self, mean: ArrayLike = 0.0, sigma: ArrayLike = 1.0, size: Size = None) -> Any:
         return self._draw("lognormal", (), size, mean, sigma)
 
-    def exponential(self, scale: ArrayLike = 1.0, size: Size = None) -> Any:
+    def exponential(self, scale: Any = 1.0, size: Size = None) -> Any:
+        if size is None and _are_finite(0, scale):
+            return float(scale) * self._draw("standard_exponential", (), None)
         return self._draw("exponential", (), size, scale)
 
     def gamma(self, shape: ArrayLike, scale: ArrayLike = 1.0, size: Size = None) -> Any:

@@ -159,8 +159,10 @@ def check_range(x, name="x", interval="(-inf, inf)"):
     return x
 
 
-def gamma_parts(shapes, seed, substream=0):
+def gamma_parts(given, shapes, seed, substream=0):
     """A draw for a shape of at least 1, and the log of the uniform that a smaller one needs."""
+    if given.size == 1 and given == 1:
+        return -np.log(uniform(run_of(np.uint64, seed, len(shapes), substream))), np.zeros(len(shapes))
 
     def judge(x, word, d):
         t = x / (3 * np.sqrt(d))
@@ -180,21 +182,22 @@ def gamma_parts(shapes, seed, substream=0):
 @distribution("StandardGamma", (0.0, 20.0))
 def standard_gamma(shape, size, seed, dtype=None):
     dims, shapes = spread(size, (shape, NOT_NEGATIVE))
-    draws, logs = gamma_parts(shapes, seed)
+    draws, logs = gamma_parts(shape, shapes, seed)
     return (draws * np.exp(logs / abs(shapes))).reshape(dims).astype(result_type(dtype, shape))
 
 
 @distribution("LogGamma", (0.0, 20.0))
 def log_gamma(shape, size, seed, dtype=None):
     dims, shapes = spread(size, (shape, NOT_NEGATIVE))
-    draws, logs = gamma_parts(shapes, seed)
+    draws, logs = gamma_parts(shape, shapes, seed)
     return (np.log(draws) + logs / abs(shapes)).reshape(dims).astype(result_type(dtype, shape))
 
 
 @distribution("Beta", (0.001, 20.0), (0.001, 20.0))
 def beta(a, b, size, seed, dtype=None):
     dims, first, second = spread(size, (a, POSITIVE), (b, POSITIVE))
-    (x, x_logs), (y, y_logs), least = gamma_parts(first, seed), gamma_parts(second, seed, 4), np.minimum(first, second)
+    (x, x_logs), (y, y_logs) = gamma_parts(a, first, seed), gamma_parts(b, second, seed, 4)
+    least = np.minimum(first, second)
     lead = (x_logs * (least / first) - y_logs * (least / second)) / least
     return special.expit(np.log(x) - np.log(y) + lead).reshape(dims).astype(result_type(dtype, a))
 

@@ -72,6 +72,12 @@ cdef inline void attempt_gamma(const Columns* columns, const uint64_t* bits, int
         out[rejected[i]] = INFINITY
 
 
+cdef inline void draw_exponentials(Bits bits, int64_t count, double scale, double* out) noexcept nogil:
+    cdef uint64_t words[TILE]
+    lane_words(bits, count, 2, <uint32_t*>words)
+    exponentials(words, 1, count, scale, out)
+
+
 cdef inline bint draw_gammas(Bits bits, const double* shapes, bint shared, int64_t count, double* out) noexcept nogil:
     """Returns whether any shape is below 1, so that its draw still lacks its factor."""
     cdef double[TILE] d, spreads
@@ -79,6 +85,9 @@ cdef inline bint draw_gammas(Bits bits, const double* shapes, bint shared, int64
     cdef uint32_t words[TILE]
     cdef int32_t rejected[TILE]
     cdef int64_t i, small = 0
+    if shared and shapes[0] == 1:  # The exponential distribution.
+        draw_exponentials(substream(bits, NORMALS), count, 1, out)
+        return False
     for i in range(padded(1 if shared else count)):
         small += shapes[i] < 1
         d[i] = shapes[i] + (2 / 3.0 if shapes[i] < 1 else -1 / 3.0)
@@ -96,9 +105,7 @@ cdef inline bint draw_gammas(Bits bits, const double* shapes, bint shared, int64
 
 cdef inline void draw_factors(Bits bits, const double* shapes, int64_t count, double* out) noexcept nogil:
     """Each factor's logarithm times its shape, or 0 for a shape of 1 or more."""
-    cdef uint64_t words[TILE]
     cdef int64_t i
-    lane_words(substream(bits, FACTORS), count, 2, <uint32_t*>words)
-    exponentials(words, 1, count, -1, out)
+    draw_exponentials(substream(bits, FACTORS), count, -1, out)
     for i in range(padded(count)):
         out[i] *= 1.0 if shapes[i] < 1 else 0.0
