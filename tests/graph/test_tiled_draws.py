@@ -25,7 +25,7 @@ def feeds_of(classes):
     return {
         "x": rng.standard_normal((ROWS, classes), np.float32),
         "at": rng.integers(3, size=ROWS),
-        "seeds": rng.integers(1000, size=(ROWS, 2)),
+        "seeds": rng.integers(2**62, size=(ROWS, 2)),
         "heat": rng.random(ROWS),
         "seed": [1, 2],
     }
@@ -36,7 +36,7 @@ def feeds_of(classes):
     [
         "StatelessMultinomial(x * 2, 3, seed)",
         "StatelessMultinomial(x * 2, 150, seed)",
-        "StatelessMultinomial(x * 2, 1, FoldIn(seed, at))",
+        "StatelessMultinomial(x * 2, 1, FoldIn(seed, Range(0, n, 1) * 3))",
         "SampleLogits(x * 2, seed, heat, 4, 0.9)",
         "SampleLogits(x * 2, FoldIn(seeds, 7), 0.7)",
         "SampleWithoutReplacement(x * 2, 3, seed)",
