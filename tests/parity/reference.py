@@ -176,6 +176,8 @@ def softmax_in_float64(op, logits):
 @adapter("Where", "Unique", "UniqueWithCounts")
 def halves_compare_as_float32(op, x, **attrs):
     """TensorFlow has no Where for float16, and its Unique may keep both zeros of a 16-bit float."""
+    if op != "Where" and x.dtype in FLOATS and np.isnan(x).sum() > 1000:
+        raise NoAnswer("too many NaNs, which all collide in its hash table")
     first, *others = raw_op(op, x.astype(np.float32) if x.dtype in HALVES else x, **attrs)
     return [first if op == "Where" else first.astype(x.dtype), *others]
 
