@@ -25,7 +25,9 @@ def bincount(arr, size, weights, bug=None):
     if bug == "drops negative weights":
         weights = np.maximum(weights, 0)
     kept = arr < size
-    totals = np.zeros(size, {"adds in float32": np.float32, "adds in float64": np.float64}.get(bug, dtype))
+    totals = np.zeros(
+        size, {"adds in float32": np.float32, "adds in float64": np.float64}.get(bug, wide(weights).dtype)
+    )
     if bug == "overwrites":
         totals[arr[kept]] += weights[kept]
     elif bug == "counts in 8 bits" and (weights == 1).all():
@@ -146,7 +148,7 @@ def test_a_planted_bug_is_found(name, bug):
     results = op(**{key: value for key, value in example["given"].items() if key not in inputs})(**inputs)
     for result, written in zip(results if name == "TopKV2" else [results], example["expect"].values(), strict=True):
         np.testing.assert_array_equal(wide(result), wide(tensor_of(written)))
-    needed = {"drops the tail": 1030, "counts in 8 bits": 256, "misses lane 17": 17, "restarts each block": 4098}
+    needed = {"drops the tail": 1025, "counts in 8 bits": 256, "misses lane 17": 17, "restarts each block": 4098}
     assert max(each.size for each in inputs.values()) <= needed.get(bug, 300 if bug == "adds in 16 bits" else 4)
 
 

@@ -104,6 +104,7 @@ def _fewer_axes(call: Call) -> Iterator[Call]:
         is_chosen = target in (None, place) and -array.ndim <= axis < array.ndim and array.shape[axis] == 1
         return array.squeeze(axis) if is_chosen else array
 
+    yield call.map(lambda _, array: array.ravel() if array.ndim > 1 else array)
     for target in (None, *range(len(_arrays(call)))):
         yield from (call.map(partial(drop, axis, target)) for axis in (0, 1, 2, -1, -2))
 
