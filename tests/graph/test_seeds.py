@@ -8,14 +8,8 @@ from graph_text import build, load_error, run_error, text
 import graphop
 from graphop.api.graph import new_recorder
 from graphop.base.errors import Location
-from graphop.compiler.nodes import Block, Conditional, SeedTest
-from graphop.compiler.planning import lower
-from graphop.compiler.seeds import find_reused_seeds
-from graphop.compiler.seeds.proofs import find_unproved
+from graphop.compiler.nodes import SeedTest
 from graphop.runtime.profiles import Profile
-from graphop.runtime.runners import Environment
-from graphop.runtime.streams import Streams
-from graphop.spec.symbols import Value
 from graphop.tools.cli import main
 
 INPUTS = "seed: int64[2]\nother: int64[2]\nstep: int32\nn: int32"
@@ -290,15 +284,21 @@ def test_a_front_end_can_excuse_reuse_and_still_warn_of_it():
     assert results["a"].tolist() == results["b"].tolist()
 
 
-def test_the_sides_of_a_conditional_may_share_a_seed():
-    draft = lower(
-        build(INPUTS, pair("seed", "seed").replace("seed)'\ny", "seed, same_seed=true)'\ny"))._definition,
-        Environment(graphop.Library(), Streams()),
-    )
-    builder = draft.lowering.builder
-    first, second = (node for node in builder.block.nodes if "seed" in getattr(node, "ports", ()))
-    second.origin = second.origin._replace(same_seed=False)
-    assert find_reused_seeds(builder, True, False) and find_unproved(builder)
-    sides = Block([], [first], list(first.outputs)), Block([], [second], list(second.outputs))
-    builder.block.nodes = [Conditional(first.origin, outputs=[Value("float32", (2,))], test=True, branches=sides)]
-    assert not find_reused_seeds(builder, True, False) and not find_unproved(builder)
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "y: Uniform(seed=seed) if step > 0 else Normal(seed=seed)",
+        "a: Uniform(seed=seed)\nb: Normal(seed=seed)\ny: a if step > 0 else b",
+        "y: {repeat: n, index: t, collect: {d: 'Uniform(seed=[step, t]) if t > 1 else Normal(seed=[step, t])'}}",
+        "y: {repeat: n, index: t, collect: {d: Uniform() if t > 1 else Normal()}}",
+        "y: Multinomial([[0.]], 1, seed=7) if step > 0 else Multinomial([[1.]], 1, seed=7)",
+    ],
+)
+def test_the_sides_of_a_conditional_may_share_a_seed(nodes):
+    assert count_tests(build(INPUTS, nodes)) == 0
+
+
+def test_a_side_repeats_its_draws_only_if_it_is_taken_again():
+    graph = build(INPUTS, "y: {repeat: n, index: t, collect: {d: Uniform(seed=seed) if t < step else 0.}}")
+    assert graph.run(FEEDS | {"step": 1})["y"].shape == (4,)
+    assert run_error(graph, **FEEDS).code == "seed_reused"
