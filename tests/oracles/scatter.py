@@ -223,6 +223,8 @@ def bincount_in_order(input, size, weights, binary_output):
 
 @total_oracle("Bincount", bincount_call)
 def bincount(arr, size, weights=None):
+    if weights is not None and weights.size and weights.ndim != 1 and weights.shape != arr.shape:
+        raise Rejected("shape_mismatch")
     return dense_bincount(arr.ravel(), size, weights)
 
 
