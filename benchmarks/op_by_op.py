@@ -3,17 +3,22 @@
 import numpy as np
 
 from graphop import ops
+from graphop.compiler.seeding import salt_of
 
 add, subtract, multiply, divide, power, negate = ops.AddV2(), ops.Sub(), ops.Mul(), ops.RealDiv(), ops.Pow(), ops.Neg()
 less, select, log, softplus, matmul = ops.Less(), ops.SelectV2(), ops.Log(), ops.Softplus(), ops.MatMul()
-total, mean, argmax, sort, top_k = ops.Sum(), ops.Mean(), ops.ArgMax(), ops.Sort(), ops.TopKV2()
+total, mean, argmax, top_k = ops.Sum(), ops.Mean(), ops.ArgMax(), ops.TopKV2()
 softmax, log_softmax, sum_before = ops.Softmax(), ops.LogSoftmax(), ops.Cumsum(exclusive=True)
 gather, gather_by_row, one_hot = ops.GatherV2(), ops.GatherV2(batch_dims=1), ops.OneHot()
 bincount, bincount_by_row, segment_sum = ops.Bincount(), ops.DenseBincount(), ops.UnsortedSegmentSum()
-fold_in, split = ops.FoldIn(), ops.StatelessRandomUniformFullInt(dtype="int64")
-integers, normal, to_float = ops.StatelessRandomUniformInt(), ops.StatelessRandomNormal(), ops.Cast(DstT="float32")
+fold_in, square, quantile, to_float = ops.FoldIn(), ops.Square(), ops.Quantile(), ops.Cast(DstT="float32")
+integers, normal, choice = ops.Integers(dtype="int32"), ops.Normal(), ops.Choice()
 draw = ops.StatelessMultinomial(output_dtype="int32")
-draw_by_weight = ops.StatelessMultinomial(output_dtype="int32", normalized=True)
+
+
+def left_out(seed, call):
+    """The seed that a graph gives to that call."""
+    return fold_in(seed, salt_of(call))
 
 
 def histogram(logits, seed):
@@ -23,28 +28,28 @@ def histogram(logits, seed):
 def token_sampling(logits, seed):
     values, indices = top_k(divide(logits, 0.8), 50)
     kept = select(less(sum_before(softmax(values), 1), 0.9), values, -np.inf)
-    return gather_by_row(indices, draw(kept, 1, seed), 1)
+    return gather_by_row(indices, draw(kept, 1, left_out(seed, "choice#1")), 1)
 
 
 def bootstrap(data, seed):
-    means = mean(gather(data, integers([2000, len(data)], seed, 0, len(data)), 0), 1)
-    return means, gather(sort(means), [50, 1949], 0)
+    means = mean(gather(data, integers(len(data), size=[2000, len(data)], seed=left_out(seed, "means#0")), 0), 1)
+    return means, quantile(means, [0.025, 0.975])
 
 
 def particle_filter(observations, seed, particles):
-    seeds = split([3, 2], seed)
-    cloud, estimates = normal([particles], seeds[0]), []
+    cloud, estimates = normal(size=particles, seed=left_out(seed, "track:carry.cloud#0")), []
     for t, observation in enumerate(observations):
-        moved = add(cloud, multiply(0.5, normal([particles], fold_in(seeds[1], t))))
-        miss = divide(subtract(moved, observation), 1.0)
-        parents = draw(multiply(multiply(-0.5, miss), miss)[None], particles, fold_in(seeds[2], t))
-        cloud = gather(moved, parents[0], 0)
+        step_seed = fold_in(left_out(seed, "track.updated#0"), np.int64(t))
+        moved = add(cloud, multiply(0.5, normal(size=particles, seed=left_out(step_seed, "moved#0"))))
+        log_weights = multiply(-0.5, square(divide(subtract(moved, observation), 1.0)))
+        cloud = gather(moved, draw(log_weights[None], particles, left_out(step_seed, "parents#0"))[0], 0)
         estimates.append(mean(cloud))
     return np.stack(estimates)
 
 
 def negative_sampling(words, contexts, word_vectors, context_vectors, frequencies, seed):
-    negatives = draw_by_weight(power(frequencies, 0.75)[None], len(words) * 5, seed).reshape(-1, 5)
+    noise = power(frequencies, 0.75)
+    negatives = choice(len(noise), [len(words), 5], divide(noise, total(noise)), left_out(seed, "negatives#1"))
     centres = gather(word_vectors, words, 0)
     true_scores = total(multiply(centres, gather(context_vectors, contexts, 0)), 1)
     noise_scores = total(multiply(centres[:, None], gather(context_vectors, negatives, 0)), 2)
@@ -58,9 +63,9 @@ def bag_of_words(tokens, labels, weights):
 
 
 def markov_chain(transitions, start, steps, seed):
-    moves, at, path = log(transitions), start, []
+    moves, at, path, seed = log(transitions), start, [], left_out(seed, "walk.drawn#0")
     for t in range(steps):
-        path.append(at := draw(gather(moves, at, 0), 1, fold_in(seed, t))[:, 0])
+        path.append(at := draw(gather(moves, at, 0), 1, fold_in(seed, np.int64(t)))[:, 0])
     return at, bincount(np.stack(path), len(moves))
 
 
@@ -70,5 +75,5 @@ def message_passing(features, senders, receivers):
 
 def masked_actions(logits, legal, seed):
     masked = select(legal, logits, -np.inf)
-    action = draw(masked, 1, seed)[:, 0]
+    action = draw(masked, 1, left_out(seed, "action#0"))[:, 0]
     return action, gather_by_row(log_softmax(masked), action, 1)

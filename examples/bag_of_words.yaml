@@ -8,7 +8,7 @@ inputs:
   weights: float32[vocabulary, classes]
 nodes:
   counts: DenseBincount(tokens, vocabulary)
-  predicted: ArgMax(MatMul(Cast(counts, DstT=float32), weights), 1)
+  predicted: ArgMax(float32(counts) @ weights, 1)
   confusion: UnsortedSegmentSum(OneHot(predicted, classes, 1, 0), labels, classes)
 outputs:
   confusion: int32[classes, classes]

@@ -4,17 +4,14 @@ inputs:
   transitions: float32[states, states]
   start: int32[walkers]
   steps: int32
-  seed: int64[2]
 nodes:
   moves: Log(transitions)
   walk:
     repeat: steps
-    index: t
     carry: {at: start}
     nodes:
-      drawn: StatelessMultinomial(moves[at], 1, FoldIn(seed, t), output_dtype=int32)
-    next:
-      at: Reshape(drawn, [walkers])
+      drawn: int32(Categorical(moves[at]))
+    next: {at: drawn}
     collect: [drawn]
   visits: Bincount(walk.drawn, states)
 outputs:
@@ -22,5 +19,5 @@ outputs:
   visits: int64[states]
 examples:
   # Round a cycle of three states.
-  - given: {transitions: [[0., 1., 0.], [0., 0., 1.], [1., 0., 0.]], start: [0, 1], steps: 4, seed: [1, 2]}
+  - given: {transitions: [[0., 1., 0.], [0., 0., 1.], [1., 0., 0.]], start: [0, 1], steps: 4, seed: 1}
     expect: {end: [1, 2], visits: [2, 3, 3]}

@@ -19,7 +19,7 @@ inputs:
   resamples: int32
 nodes:
   # A part's draws depend on its number, and not on where or when it runs.
-  drawn: Bootstrap(data, FoldIn(seed, part), resamples)
+  drawn: Bootstrap(data, resamples, seed=FoldIn(seed, part))
 outputs:
   means: {from: drawn.means}
 """

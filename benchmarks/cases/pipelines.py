@@ -156,7 +156,7 @@ def particle_step(rng: np.random.Generator, n: int) -> Work:
         return moved[jnp.searchsorted(cdf, jax.random.uniform(resampling, (n,)) * cdf[-1])]
 
     return Work(
-        example("particle_step", cloud=cloud, observation=1.0, motion_seed=[1, 2], resampling_seed=[3, 4]),
+        example("particle_step", cloud=cloud, observation=1.0, seed=SEED),
         {"cloud": cloud},
         numpy=with_numpy,
         torch=with_torch,

@@ -4,5 +4,5 @@ nodes:
   score: Sum(x[source] * x[target], 1) * width ** -0.5
   weight: Exp(score - UnsortedSegmentMax(score, target, n)[target])
   share: weight / UnsortedSegmentSum(weight, target, n)[target]
-  y: UnsortedSegmentSum(x[source] * ExpandDims(share, 1), target, n)
+  y: UnsortedSegmentSum(x[source] * share[:, None], target, n)
 outputs: [y]

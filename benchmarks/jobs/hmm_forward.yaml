@@ -6,6 +6,6 @@ nodes:
     index: t
     carry: {alpha: "Fill([n, states], -Log(float32(states)))"}
     next:
-      alpha: LogSumExp(ExpandDims(alpha, 2) + moves, 1) + emits[seen[t]]
+      alpha: LogSumExp(alpha[..., None] + moves, 1) + emits[seen[t]]
   likelihood: LogSumExp(forward.alpha, 1)
 outputs: [likelihood]

@@ -5,7 +5,7 @@ nodes:
     repeat: rounds
     carry: {centres: first}
     nodes:
-      offset: ExpandDims(points, 1) - centres
+      offset: points[:, None] - centres
       nearest: ArgMin(Sum(offset * offset, 2), 1)
     next:
       centres: UnsortedSegmentMean(points, nearest, k)

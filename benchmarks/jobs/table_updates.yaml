@@ -6,5 +6,5 @@ nodes:
     index: t
     carry: {table: first}
     next:
-      table: TensorScatterAdd(table, ExpandDims(picks[t], 1), 0.1 * (1 - table[picks[t]]))
+      table: TensorScatterAdd(table, picks[t][:, None], 0.1 * (1 - table[picks[t]]))
 outputs: [learn.table]

@@ -6,7 +6,7 @@ nodes:
     index: t
     carry: {best: "Fill([states], 0.)"}
     nodes:
-      paths: ExpandDims(best, 1) + moves
+      paths: best[:, None] + moves
     next:
       best: Max(paths, 0) + emits[seen[t]]
     collect: {came_from: "ArgMax(paths, 0)"}

@@ -73,6 +73,12 @@ def _as_signed(array: Array) -> list[Array]:
     return [array.astype(SIGNED_TWINS.get(dtypes.name_of(array.dtype), "int32"))]
 
 
+def salt_of(call_id: str) -> Array:
+    """What is folded into a graph's seed for one call, whose id is as in "walk.drawn#0"."""
+    digest = import_module("hashlib").blake2b(call_id.encode(), digest_size=8).digest()
+    return np.array(int.from_bytes(digest, "little", signed=True), np.int64)
+
+
 def derived_seed(
     builder: Builder,
     fold_in: Callable[[Value, Value], Value],
@@ -83,8 +89,7 @@ def derived_seed(
     origin: Origin,
 ) -> Value:
     """The rounds are folded in last, so that the rest can be hoisted out of the loops."""
-    digest = import_module("hashlib").blake2b(call_id.encode(), digest_size=8).digest()
-    salt = Value.of(np.array(int.from_bytes(digest, "little", signed=True), np.int64), "int64")
+    salt = Value.of(salt_of(call_id), "int64")
     # To the check for reused seeds it is no number, which an index or an input could equal.
     builder.sources[salt] = builder.salts.setdefault(call_id, Value(None, None))
     seed = fold_in(seed, salt)

@@ -52,14 +52,13 @@ def test_networkx_has_the_users_names_with_ops_and_types(chain):
         "steps": ("input", "int32", (), None),
         "seed": ("input", "int64", (2,), None),
         "moves": ("Log", "float32", ("states", "states"), None),
-        "walk.t": ("index", "int32", (), "walk"),
         "walk.at": ("carry", "int32", ("walkers",), "walk"),
-        "walk.drawn": ("StatelessMultinomial", "int32", ("walkers", 1), "walk"),
+        "walk.drawn": ("Cast", "int32", ("walkers",), "walk"),
         "walk": ("loop", None, None, None),
         "visits": ("Bincount", "int64", ("states",), None),
     }
-    assert graph.nodes["walk"]["outputs"]["drawn"] == ("int32", ("steps", "walkers", 1))
-    assert set(graph.predecessors("walk.drawn")) == {"moves", "seed", "walk.at", "walk.t"}
+    assert graph.nodes["walk"]["outputs"]["drawn"] == ("int32", ("steps", "walkers"))
+    assert set(graph.predecessors("walk.drawn")) == {"moves", "seed", "walk.at"}
     assert nx.ancestors(graph, "visits") == set(graph) - {"visits"}
     assert graph.graph == {"name": "markov_chain", "outputs": {"end": ["walk"], "visits": ["visits"]}}
 
@@ -85,7 +84,7 @@ def test_loops_are_nested_clusters(pygraphviz):
 
 
 def test_edges_have_dtypes_and_shapes(chain, pygraphviz):
-    labels = {"float32[states, states]", "int32[walkers, 1]", "drawn: int32[steps, walkers, 1]", "int64[states]"}
+    labels = {"float32[states, states]", "int32[walkers]", "drawn: int32[steps, walkers]", "int64[states]"}
     assert labels <= set(svg_texts(chain.draw("svg"))) & set(mermaid_texts(chain.draw("mermaid")))
 
 
