@@ -13,9 +13,10 @@ from graphop.base import dtypes
 from graphop.base.errors import Problem
 from graphop.compiler.builder import Builder
 from graphop.compiler.deferred import Deferred, Demand
-from graphop.compiler.nodes import Block, Conditional, Node, Origin
+from graphop.compiler.nodes import Block, Conditional, KernelNode, Node, Origin
 from graphop.spec import symbols
 from graphop.spec.inference import literal_default, widest_literal
+from graphop.spec.seeds import is_sampler
 from graphop.spec.symbols import Scalar, Symbol, Value
 
 
@@ -64,7 +65,7 @@ class Branching:
         if not block.nodes:
             return result
         self.optional |= block.own_values()
-        lazy = Lazy(Deferred(origin, block=block), home, result)
+        lazy = Lazy(Deferred(origin, block=block, is_harmless=_is_harmless(block)), home, result)
         home.nodes.append(lazy.node)
         scope.lazies.append(lazy)
         return lazy
@@ -94,7 +95,8 @@ class Branching:
         for lazy in reversed(lazies):
             sites, block = self.sites_of(lazy), lazy.node.block
             touched |= sites
-            if (target := self.sole_site(sites, home) if sites else self.nowhere) is None:
+            target = self.sole_site(sites, home) if sites else self.nowhere
+            if (target := target or (home if lazy.node.is_harmless else None)) is None:
                 kept.insert(0, lazy)
                 continue
             self.moved[block], gone[lazy.node] = target, block.nodes if target is home else []
@@ -202,6 +204,20 @@ class Branching:
                 for axis, (size, twin) in enumerate(zip(one.shape, other.shape, strict=True))
             )
         return output
+
+
+def _is_harmless(block: Block) -> bool:
+    """Whether it is arithmetic on single floats, which no one can tell has run. A demand would unfuse a loop."""
+    return all(node.deferred.is_harmless if isinstance(node, Demand) else _cannot_fail(node) for node in block.nodes)
+
+
+def _cannot_fail(node: Node) -> bool:
+    if not isinstance(node, KernelNode) or node.conditions or node.spec.stateful or not node.spec.traits.broadcast:
+        return False
+    # An op that takes integers too raises its faults for them alone.
+    is_for_floats = not any("int32" in port.dtypes for port in node.spec.inputs.values())
+    gives_floats = all(each.shape == () and each.dtype in dtypes.FLOATS for each in node.outputs)
+    return gives_floats and not is_sampler(node.spec) and not (node.spec.raises and is_for_floats)
 
 
 def _is_number(value: Value) -> bool:

@@ -11,6 +11,7 @@ class Deferred(Node):
     """Its block runs at the first Demand after it. Its outputs are the very values that the block makes."""
 
     block: Block
+    is_harmless: bool  # Whether it may as well run at once.
 
     @property
     def blocks(self) -> Sequence[Block]:

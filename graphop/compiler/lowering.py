@@ -17,13 +17,14 @@ from graphop.compiler.builder import Builder, CallSite, Inlined, Outputs, Tensor
 from graphop.compiler.calls import check_call, kernel_call, python_call
 from graphop.compiler.context import Context, Instance
 from graphop.compiler.emitter import Emitter
+from graphop.compiler.feeds import Guards
 from graphop.compiler.indexing import index
 from graphop.compiler.lists import list_of
 from graphop.compiler.loops import check_kept, overflow_hint, stack_of, take_invariant_sizes
 from graphop.compiler.nodes import Block, Loop, Node, Origin
 from graphop.compiler.operators import ATTRIBUTES, matmul, op_on_bools
 from graphop.compiler.seeding import derived_seed, normalized_seed
-from graphop.compiler.signatures import bind_inputs, check_output
+from graphop.compiler.signatures import bind_inputs, check_output, widened_literals
 from graphop.ir.model import (
     Call,
     Chain,
@@ -76,6 +77,7 @@ class Lowering:
         self.branching, self.met_dead_nodes = Branching(builder), False
         self.python_lists: set[Value] = set()
         self.results: dict[str, Result] = {}  # Of every named node, by its full name.
+        self.keeps_bits: dict[tuple[Any, ...], bool] = {}  # What `subgraph` has found, by graph and input types.
         self.placed_findings = 0  # How many findings need no note of their place in a body.
 
     def graph(
@@ -103,6 +105,27 @@ class Lowering:
             return self.expand(definition, dict(names), context)
         finally:
             builder.default_float = around
+
+    def subgraph(
+        self, definition: Definition, given: Mapping[str, Value], origin: Origin, outer: Context, call_id: str
+    ) -> Outputs:
+        """A float literal for a generic input is rounded only if a result has the dtype that it would round to."""
+
+        def result_dtypes(arguments: Mapping[str, Argument]) -> set[str] | None:
+            builder = Builder(self.builder.environment, Guards(self.builder.guards.arrays), [])
+            trial = Lowering(builder, keeps_dead_nodes=False)
+            trial.keeps_bits = self.keeps_bits
+            results = trial.graph(definition, arguments, origin, outer, call_id).values()
+            return None if builder.findings else {each.dtype or definition.default_float for each in results}
+
+        if wide := widened_literals(self.builder, definition, given, origin):
+            types = ((each.dtype, each.is_literal, len(each.shape or ())) for each in given.values())
+            if (key := (definition, *given, *types)) not in self.keeps_bits:
+                narrow = result_dtypes(given)
+                is_free = narrow is not None and narrow.isdisjoint((definition.default_float, "complex64"))
+                self.keeps_bits[key] = is_free and result_dtypes(wide) is not None
+            given = wide if self.keeps_bits[key] else given
+        return dict(self.graph(definition, given, origin, outer, call_id))
 
     def body(
         self, definition: Definition, site: CallSite, check: Check, arguments: dict[str, Argument], depth: int
@@ -293,7 +316,8 @@ class Lowering:
         if isinstance(result, Value) and result.dtype is None:
             return unknown()  # Its own error has been reported.
         message = f"{getattr(pick.operand, 'name', 'it')} has no output {pick.output}"
-        raise Problem("unknown_output", message, suggest(pick.output, outputs) or "remove the dot and the name")
+        fix = suggest(pick.output, outputs) or "remove the dot and the name, as a tensor has only .T and .shape"
+        raise Problem("unknown_output", message, fix)
 
     def index(self, part: Index, context: Context) -> Value:
         items = _sole(self.lower(part.operand, context))
@@ -336,7 +360,7 @@ class Lowering:
         has_state = spec.stateful or isinstance(call.target, Definition)
         call_id = f"{context.instance.path}/{context.call_id(call)}" if has_state else ""
         if isinstance(call.target, Definition):
-            return dict(self.graph(call.target, given, origin, context, call_id))
+            return self.subgraph(call.target, given, origin, context, call_id)
         attrs = call.attrs
         if any(isinstance(each, Formula) for each in attrs.values()):
             attrs = bind_attrs(spec, {name: self.constant(each, context) for name, each in attrs.items()})

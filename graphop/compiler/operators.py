@@ -15,8 +15,9 @@ def op_on_bools(operator: str, operands: Sequence[Value]) -> str | None:
     """The op that a bitwise operator stands for if its operands are bools."""
     if operator not in _ON_BOOLS:
         return None
-    if operator == "^" and any(each.dtype in dtypes.FLOATS for each in operands):
-        raise Problem("dtype_not_allowed", "^ is the exclusive or, of integers or bools", "write a power with **")
+    if any(each.dtype in dtypes.FLOATS for each in operands):
+        fix = "write a power with **" if operator == "^" else "put each comparison in brackets, as in (x > 0) & (x < 1)"
+        raise Problem("dtype_not_allowed", f"{operator} takes integers or bools, but was given a float", fix)
     if all(each.dtype is None for each in operands):
         raise Unknown
     return _ON_BOOLS[operator] if all(each.dtype in ("bool", None) for each in operands) else None

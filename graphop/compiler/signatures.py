@@ -7,9 +7,10 @@ from typing import Any
 from graphop.compiler import python_steps
 from graphop.compiler.builder import Builder, unknown
 from graphop.compiler.nodes import Node, Origin
+from graphop.ir.model import Definition
 from graphop.spec.checking import Check
 from graphop.spec.evaluator import UNKNOWN
-from graphop.spec.inference import Argument, tensors
+from graphop.spec.inference import Argument, Typing, tensors
 from graphop.spec.model import Spec
 from graphop.spec.names import dimension_names, run_names
 from graphop.spec.symbols import Value
@@ -32,6 +33,19 @@ def bind_inputs(
     if not check.is_complete:
         return _bind_inputs_in_python(builder, check, names, dimensions, origin)
     return check, names | {name: check.names.get(name) for name in dimensions}
+
+
+def widened_literals(
+    builder: Builder, definition: Definition, given: Mapping[str, Value], origin: Origin
+) -> dict[str, Value] | None:
+    """The arguments with float64 for each literal that would take the default float, or None if none would."""
+    if not any(each.is_literal and each.dtype == "float32" for each in given.values()):
+        return None
+    narrow, wide = (Typing(definition.spec, {}, given, each, {}) for each in (definition.default_float, "float64"))
+    if narrow.problems or wide.problems or narrow.inputs == wide.inputs:
+        return None
+    changed = {name: targets[0] for name, targets in wide.inputs.items() if targets != narrow.inputs[name]}
+    return {**given, **{name: builder.as_tensor(given[name], dtype, origin) for name, dtype in changed.items()}}
 
 
 def _bind_inputs_in_python(

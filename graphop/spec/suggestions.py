@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from graphop.base.errors import suggest
 
 _LEAST_LIKENESS = 0.75
-_LIBRARIES = ("np", "numpy", "jnp", "tf", "torch", "math", "graphop")
+LIBRARIES = ("np", "numpy", "jnp", "tf", "torch", "math", "graphop")
 # NumPy's and Python's names, where they are not just an op's name in lower case.
 _OPS_BY_HABIT = {
     "where": "SelectV2",
@@ -17,7 +17,7 @@ _OPS_BY_HABIT = {
     "full": "Fill",
     "zeros": "Fill",
     "ones": "Fill",
-    "dot": "MatMul",
+    "nonzero": "Where",
     "multiply": "Mul",
     "subtract": "Sub",
     "divide": "RealDiv",
@@ -28,15 +28,17 @@ _OPS_BY_HABIT = {
     "flip": "ReverseV2",
     "average": "Mean",
     "searchsorted": "LowerBound",
-    "len": "Shape",
 }
+_SYNTAX_BY_HABIT = {"len": "x.shape[0]", "dot": "a @ b", "matmul": "a @ b"}
 
 
 def suggest_op(name: str, known: Iterable[str]) -> str:
     from difflib import SequenceMatcher
 
     namespace, _, bare = name.rpartition(".")
-    word = (bare if namespace.partition(".")[0] in _LIBRARIES else name).lower().replace("_", "")
+    word = (bare if namespace.partition(".")[0] in LIBRARIES else name).lower().replace("_", "")
+    if word in _SYNTAX_BY_HABIT and bare.islower():
+        return f"write {_SYNTAX_BY_HABIT[word]}"
     ops = {each.lower().replace("_", ""): each for each in known}
     habit = _OPS_BY_HABIT.get(word, "").lower()
     if meant := next((ops[each] for each in (habit, word, f"{word}v2") if each in ops), None):

@@ -169,6 +169,7 @@ def test_a_spec_does_not_break_itself():
 @pytest.mark.parametrize(
     ("edits", "codes"),
     [
+        ({"x * by": "x * Normal(by)"}, ["new_required_input"]),
         ({"[y, z]": "[y]"}, ["removed_port"]),
         ({"default: 2": "default: 3"}, ["changed_default"]),
         ({", default: 2": ""}, ["new_required_input"]),

@@ -137,6 +137,18 @@ def test_sides_of_different_sizes_in_a_loop(optimize):
     assert build("x: float64[n]", loop, "l.total", optimize=optimize)(X)["l.total"].tolist() == [2, 20, 2, 20]
 
 
+def test_a_scalar_from_outside_does_not_unfuse_a_loop():
+    nodes = "r: Sqrt(x)\nstep: r * 2\nl: {repeat: 9, index: t, carry: {s: x}, next: {s: s + step if t > 5 else s}}"
+    profile = build("x: float64", nodes, "l.s").profile({"x": 4})
+    assert profile.results["l.s"] == 16
+    assert any(region.is_loop and region.has_run for region in profile.regions)
+
+
+def test_a_side_may_view_a_value_from_outside_the_loop():
+    loop = "l: {repeat: 3, index: t, carry: {s: 'x[:, None] * x'}, next: {s: 's - x[:, None] if t > 0 else s'}}"
+    np.testing.assert_array_equal(build("x: float64[n]", loop, "l.s")(X)["l.s"], X[:, None] * (X - 2))
+
+
 def test_a_draw_is_the_same_whichever_sides_read_it():
     plain = build("", "z: Normal(size=4)", "z")(seed=3)["z"]
     graph = build("a: bool\nb: bool", "z: Normal(size=4)\np: z if a else [0]\nq: z if b else [0]", "p, q")

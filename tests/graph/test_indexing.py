@@ -154,6 +154,7 @@ def test_errors_in_the_run(expression, code):
     [
         ("x[0, 0, 0]", "names 3 axes, but the tensor has 2"),
         ("x[..., 0, ...]", "more than one"),
+        ("x[...:1]", "not numbers"),
         ("x[0.5]", "must hold integers or bools"),
         ("x[:n / 2]", "must be one integer"),
         ("x[:, 3]", "index 3 is out of range for axis 1, of size 3"),

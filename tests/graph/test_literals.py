@@ -56,6 +56,17 @@ def test_a_generic_input_is_rounded_only_if_a_result_is():
     assert build("x: T[n]\nz: float32", "y: x < z", extra=types)([1, 3], 2)["y"].tolist() == [True, False]
 
 
+def test_so_is_a_literal_for_a_subgraph(tmp_path):
+    for name, result in {"wide": "float64(x) * 2", "same": "x * 2"}.items():
+        (tmp_path / f"{name}.yaml").write_text(
+            f"types: {{T: [float32, float64]}}\ninputs: {{x: T}}\nnodes: {{y: {result}}}\noutputs: [y]"
+        )
+    uses = "uses: {Wide: wide.yaml, Same: same.yaml}"
+    graph = build("n: int32[k]", "a: Wide(0.1)\nb: Same(0.1)\nc: Wide(1 / k)", "a, b, c", uses, folder=tmp_path)
+    results = graph([0, 0, 0])
+    assert [each.item() for each in results.values()] == [0.2, float(np.float32(0.2)), 2 / 3]
+
+
 def test_default_float_is_for_literals_and_draws():
     nodes = """
 third: 1. / 3

@@ -19,7 +19,7 @@ from graphop.text.documents import Item, read_documents
 class Reader:
     """Reads each file once, however often it is used."""
 
-    def __init__(self, library: Catalog, findings: list[Diagnostic]) -> None:
+    def __init__(self, library: Catalog | None, findings: list[Diagnostic]) -> None:
         self.library, self.findings = library, findings
         self.done: dict[Path, Definition | None] = {}
         self.constants: dict[Path, Intake] = {}
@@ -44,15 +44,19 @@ class Reader:
             return None
         self.under_way.append(source.resolve() if isinstance(source, Path) else Path(file))
         try:
-            document = forms.GRAPH.clean(documents[0], "the graph", self.findings)
-            definition = _GraphReader(self, document, documents[0], folder).definition() if document else None
-            return None if self.is_too_large else definition
-        except TooLarge as error:
-            self.findings.append(error.diagnostic(Location(file)))
-            self.is_too_large = True
-            return None
+            return self.graph(documents[0], folder)
         finally:
             self.under_way.pop()
+
+    def graph(self, written: Item, folder: Path | None) -> Definition | None:
+        try:
+            document = forms.GRAPH.clean(written, "the graph", self.findings)
+            definition = _GraphReader(self, document, written, folder).definition() if document else None
+            return None if self.is_too_large else definition
+        except TooLarge as error:
+            self.findings.append(error.diagnostic(Location(written.location.file)))
+            self.is_too_large = True
+            return None
 
     def used_graph(self, path: Path) -> Definition | None:
         real = path.resolve()

@@ -1,6 +1,7 @@
 """Turns a graph's expressions into calls, with their names, ops and attrs checked."""
 
 import ast
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
@@ -26,13 +27,16 @@ from graphop.ir.model import (
 from graphop.ir.operators import OPERATORS
 from graphop.spec.arguments import suggest_keyword
 from graphop.spec.attrs import attr_value
+from graphop.spec.built_in import built_in_files
 from graphop.spec.model import Attr, Spec, python_name
+from graphop.spec.suggestions import LIBRARIES, suggest_op
 from graphop.text import expressions
 from graphop.text.documents import Item
 
 _INSTEAD: dict[type[ast.AST], str] = {
     ast.Starred: "join lists with ConcatV2",
 }
+_CONSTANTS = {"newaxis": "write None", "inf": "write inf", "nan": "write nan", "pi": f"write {math.pi}"}
 _TERMS_IN_A_NODE = 8  # A name or number costs about this much less to read and plan than a call.
 
 
@@ -83,10 +87,12 @@ class Syntax:
             case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
                 return self.operation(operator, [self.expression(left, file), self.expression(right, file)], location)
             case ast.Name(name) if name not in expressions.WORDS:
-                fix = (
-                    f"did you mean {name.lower()}?" if name.lower() in expressions.WORDS else suggest(name, self.names)
-                )
-                raise Problem("unknown_name", f"there is no input, node or dimension named {name}", fix)
+                raise Problem("unknown_name", f"there is no input, node or dimension named {name}", self.hint(name))
+            case ast.Attribute(ast.Name(name), word) if name in LIBRARIES and name not in self.names:
+                raise Problem("unknown_name", f"a graph has no {name}.{word}", _CONSTANTS.get(word, ""))
+            case ast.Call(ast.Attribute(_, method)):
+                message = f"a tensor has no methods, so a graph cannot use `{ast.unparse(node)[:80]}`"
+                raise Problem("bad_expression", message, suggest_op(method, built_in_files()) or "call an op instead")
             case ast.Name() | ast.Constant() | ast.UnaryOp(ast.USub(), ast.Constant(int() | float())):
                 return constant(expressions.literal(node), location)
             case ast.UnaryOp(operator, operand):
@@ -116,13 +122,20 @@ class Syntax:
         message = f"a graph cannot use `{ast.unparse(node)[:80]}`"
         raise Problem("bad_expression", message, _INSTEAD.get(type(node), "call an op instead"))
 
-    def entry(self, node: ast.expr | None, file: str) -> Any:
+    def hint(self, name: str) -> str:
+        """For a name that stands for nothing."""
+        if name.lower() in expressions.WORDS:
+            return f"did you mean {name.lower()}?"
+        return f"it is an op, so call it, as in {name}(x)" if self.builder.can_call(name) else suggest(name, self.names)
+
+    def entry(self, node: ast.expr, file: str) -> Any:
         """One of those between an index's brackets."""
         if isinstance(node, ast.Slice):
-            return slice(*(self.entry(each, file) for each in (node.lower, node.upper, node.step)))
-        if node is None or _is_null(node):
-            return None
-        return ... if isinstance(node, ast.Constant) and node.value is ... else self.expression(node, file)
+            return slice(*(self.optional(each, file) for each in (node.lower, node.upper, node.step)))
+        return ... if isinstance(node, ast.Constant) and node.value is ... else self.optional(node, file)
+
+    def optional(self, node: ast.expr | None, file: str) -> Expression | None:
+        return None if node is None or _is_null(node) else self.expression(node, file)
 
     def test(self, node: ast.expr, location: Location) -> Expression:
         return self.expression(node, location.file)
@@ -148,7 +161,7 @@ class Syntax:
         self, name: str, arguments: list[ast.expr], keywords: list[ast.keyword], location: Location
     ) -> Expression:
         file = location.file
-        positional = [None if _is_null(each) else self.expression(each, file) for each in arguments]
+        positional = [self.optional(each, file) for each in arguments]
         is_dtype = dtypes.SPELLINGS.get(name) in dtypes.KINDS
         if is_dtype or (name in self.settings and not self.builder.can_call(name)):
             if len(positional) != 1 or positional[0] is None or keywords:

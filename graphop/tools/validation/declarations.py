@@ -8,6 +8,7 @@ from graphop.base.errors import Diagnostic, Location, Problem, rationed_suggesti
 from graphop.base.files import real_path
 from graphop.base.forks import cached_property
 from graphop.frontends.yaml.forms import GRAPH
+from graphop.frontends.yaml.reader import Reader
 from graphop.frontends.yaml.signature import GraphSignature
 from graphop.spec.discovery import Kind, our_documents
 from graphop.spec.model import Spec
@@ -69,6 +70,8 @@ def _graph(document: Item, path: str) -> Declaration:
     spec, defaults = signature.spec, signature.defaults
     if faults or not signature.is_sound:
         return Declaration("graph", spec.name, path)
+    if "seed" not in spec.inputs and (definition := Reader(None, []).graph(document, Path(path).parent)):
+        spec = replace(spec, inputs=definition.spec.inputs)  # A sampler that leaves its seed out adds that input.
     inputs = {name: replace(port, optional=name in defaults) for name, port in spec.inputs.items()}
     values = {name: constant.array.tolist() for name, constant in defaults.items()}
     return Declaration("graph", spec.name, path, replace(spec, inputs=inputs), values)
