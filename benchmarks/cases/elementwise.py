@@ -46,6 +46,7 @@ UFUNCS = {
     "Tanh": ("tanh", "tanh", "Tanh", 1, FLOAT),
     "Log1p": ("log1p", "log1p", None, 1, FLOAT),
     "Expm1": ("expm1", "expm1", None, 1, FLOAT),
+    "Sin": ("sin", "sin", "Sin", 1, FLOAT),
     "Cos": ("cos", "cos", "Cos", 1, FLOAT),
     "Tan": ("tan", "tan", "Tan", 1, FLOAT),
     "Atan2": ("arctan2", "atan2", None, 2, FLOAT),

@@ -13,7 +13,7 @@ import graphop
 from graphop import ops
 
 WIDE_FLOATS = [np.float32, np.float64]
-FUNCTIONS = ["Exp", "Log", "Sigmoid", "Softplus", "Tanh", "Log1p", "Expm1", "Elu", "Rsqrt", "Cos", "Tan"]
+FUNCTIONS = ["Exp", "Log", "Sigmoid", "Softplus", "Tanh", "Log1p", "Expm1", "Elu", "Rsqrt", "Sin", "Cos", "Tan"]
 needs_long_doubles = pytest.mark.skipif(np.finfo(np.longdouble).nmant < 63, reason="no float is wider than float64")
 
 

@@ -17,6 +17,7 @@ def ndtri(p):
 
 # Op: the exact function, its domain, and the points around which it changes formula or is close to zero.
 FUNCTIONS = {
+    "Sin": (mpmath.sin, (-np.inf, np.inf), [2**20, 6381956970095103 * 2.0**798, *np.pi * 3.0 ** np.arange(20)]),
     "Cos": (mpmath.cos, (-np.inf, np.inf), [2**20, 6381956970095103 * 2.0**797, *np.pi / 2 * 3.0 ** np.arange(20)]),
     "Tan": (
         mpmath.tan,

@@ -16,7 +16,7 @@ NUMBERS = [*REALS, np.complex64, np.complex128]
 
 # As each spec states it. Pow's is for float64, and halved for the rest.
 ULPS = {"Exp": 1, "Log": 1, "Sigmoid": 3, "Softplus": 2, "Tanh": 3, "Pow": 2, "Log1p": 2, "Expm1": 2, "Elu": 2}
-ULPS |= {"Rsqrt": 2, "Cos": 2, "Tan": 4, "Atan2": 3, "Erf": 2, "Erfc": 10, "Ndtri": 5, "Lgamma": 10}
+ULPS |= {"Rsqrt": 2, "Sin": 2, "Cos": 2, "Tan": 4, "Atan2": 3, "Erf": 2, "Erfc": 10, "Ndtri": 5, "Lgamma": 10}
 
 
 def quietly(function):
@@ -279,6 +279,7 @@ for op, function in [
     ("Expm1", np.expm1),
     ("Elu", lambda x: np.where(x < 0, np.expm1(x), x)),
     ("Rsqrt", lambda x: 1 / np.sqrt(x)),
+    ("Sin", np.sin),
     ("Cos", np.cos),
     ("Tan", np.tan),
 ]:

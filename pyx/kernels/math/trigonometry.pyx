@@ -1,4 +1,4 @@
-"""Cos, Tan and Atan2. The specs state their tolerances, and the polynomials are minimax fits."""
+"""Sin, Cos, Tan and Atan2. The specs state their tolerances, and the polynomials are minimax fits."""
 
 from cython cimport floating
 from libc.math cimport INFINITY, M_2_PI, M_PI_2, copysign, fabs
@@ -114,6 +114,12 @@ cdef inline bint wave(floating* out, const floating* x, int64_t count, uint32_t 
     return False
 
 
+cdef bint sin_loop(floating* out, const floating* x, void* _y, void* _z, int64_t count) noexcept nogil:
+    if count > TILE:
+        return by_tiles(<Loop>sin_loop[floating], out, x, NULL, count, sizeof(floating))
+    return wave(out, x, count, 0)
+
+
 cdef bint cos_loop(floating* out, const floating* x, void* _y, void* _z, int64_t count) noexcept nogil:
     if count > TILE:
         return by_tiles(<Loop>cos_loop[floating], out, x, NULL, count, sizeof(floating))
@@ -179,6 +185,7 @@ cdef bint atan2_loop(floating* out, const floating* y, const floating* x, void* 
 
 
 KERNELS = {
+    "Sin": function(<Loop>sin_loop[float], <Loop>sin_loop[double]),
     "Cos": function(<Loop>cos_loop[float], <Loop>cos_loop[double]),
     "Tan": function(<Loop>tan_loop[float], <Loop>tan_loop[double]),
     "Atan2": broadcasting(float_operation(HEAVY_GRAIN, <Loop>atan2_loop[float], <Loop>atan2_loop[double])),
