@@ -73,6 +73,9 @@ cdef bint allocate_workers(Region* region, int count) noexcept nogil:
     cdef int i
     region.run_number += 1
     region.failure.round = INT64_MAX
+    for i in range(region.local_count):  # Kernels read a view of an outside value through its slot.
+        if region.locals[i].role == ALIAS and not is_inside(&region.locals[i]):
+            region.locals[i].slot.data = region.locals[i].root.slot.data
     if region.memory != NULL and region.worker_count >= count:
         return True
     free_workers(region)
