@@ -12,7 +12,7 @@ softmax, log_softmax, sum_before = ops.Softmax(), ops.LogSoftmax(), ops.Cumsum(e
 gather, gather_by_row, one_hot = ops.GatherV2(), ops.GatherV2(batch_dims=1), ops.OneHot()
 bincount, bincount_by_row, segment_sum = ops.Bincount(), ops.DenseBincount(), ops.UnsortedSegmentSum()
 fold_in, square, quantile, to_float = ops.FoldIn(), ops.Square(), ops.Quantile(), ops.Cast(DstT="float32")
-integers, normal, choice = ops.Integers(dtype="int32"), ops.Normal(), ops.Choice()
+integers, normal, choice = ops.StatelessRandomUniformInt(), ops.Normal(), ops.Choice()
 draw = ops.StatelessMultinomial(output_dtype="int32")
 
 
@@ -32,7 +32,7 @@ def token_sampling(logits, seed):
 
 
 def bootstrap(data, seed):
-    means = mean(gather(data, integers(len(data), size=[2000, len(data)], seed=left_out(seed, "means#0")), 0), 1)
+    means = mean(gather(data, integers([2000, len(data)], left_out(seed, "picks#0"), 0, len(data)), 0), 1)
     return means, quantile(means, [0.025, 0.975])
 
 

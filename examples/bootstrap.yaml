@@ -5,7 +5,8 @@ inputs:
   resamples: {type: int32, default: 2000}
   confidence: {type: float64, default: 0.95}
 nodes:
-  means: Mean(data[Integers(n, size=[resamples, n], dtype=int32)], axis=1)
+  picks: StatelessRandomUniformInt([resamples, n], minval=0, maxval=n)
+  means: Mean(data[picks], axis=1)
   interval: Quantile(means, [1 - confidence, 1 + confidence] / 2)
 outputs:
   means: float32[resamples]
