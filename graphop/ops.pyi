@@ -437,6 +437,12 @@ class Laplace(Op):
         seed: ArrayLike,
     ) -> _Array: ...
 
+class LeakyRelu(Op):
+    """Multiplies each x that is not positive by `alpha`, and keeps the rest."""
+
+    def __init__(self, *, alpha: float = ...) -> None: ...
+    def __call__(self, features: ArrayLike) -> _Array: ...
+
 class LeftShift(Op):
     """Shifts bits up, as `x << y` does in a graph. Those that pass the top are lost, so a shift by the dtype's width or
     more gives 0."""

@@ -127,6 +127,13 @@ FUNCTIONS = {
         "Softplus",
     ),
     "Relu": (lambda x: np.maximum(x, 0), lambda x: x.relu(), lambda x: jax.nn.relu(x), lambda x: tf.nn.relu(x), "Relu"),
+    "LeakyRelu": (
+        lambda x: np.maximum(x, 0.2 * x),
+        lambda x: torch.nn.functional.leaky_relu(x, 0.2),
+        lambda x: jax.nn.leaky_relu(x, 0.2),
+        lambda x: tf.nn.leaky_relu(x),
+        "LeakyRelu<alpha=0.2>",
+    ),
     "Elu": (
         lambda x: np.where(x < 0, np.expm1(x), x),
         lambda x: torch.nn.functional.elu(x),

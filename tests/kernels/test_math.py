@@ -82,7 +82,7 @@ def test_pow_shortcuts_give_the_bits_of_the_general_path(dtype, exponent):
 def test_special_floats(dtype):
     specials = special_floats(dtype)
     exact = ["IsNan", "IsInf", "IsFinite", "Relu", "Sqrt", "Floor", "Ceil", "Round", "Sign", "Neg", "Abs"]
-    for op in [*FUNCTIONS, "Erf", "Erfc", "Ndtri", "Lgamma", *exact]:
+    for op in [*FUNCTIONS, "Erf", "Erfc", "Ndtri", "Lgamma", "LeakyRelu", *exact]:
         check(op, every_half(dtype) if dtype in HALVES else specials)
     for op in [
         "AddV2",
@@ -112,6 +112,11 @@ def test_complex_products_use_no_fma(dtype, libraries):
     x, y = values(np.random.default_rng(0), dtype, (2, 100))
     for library in libraries:
         same_bits(library.ops.Mul()(x, y), ORACLES["Mul"].model(x, y))
+
+
+def test_leaky_relu_keeps_the_digits_of_alpha():
+    assert ops.LeakyRelu()(np.float64(-1)) == -0.2
+    assert ops.LeakyRelu(alpha=2.0**-30)(np.float16(-1024)) == -(2.0**-20)
 
 
 def test_subnormals_are_kept():

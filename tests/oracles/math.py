@@ -259,6 +259,17 @@ def relu(x):
     return maximum(x, np.zeros_like(x))
 
 
+def leaky(rng, size):
+    """The slopes are float32s, as TensorFlow's attr is."""
+    inputs, _ = operands(FLOATS, 1, rng, size)
+    return inputs, {"alpha": float(np.float32(rng.choice([0.2, 0.01, 0, 1, 3, -0.5])))}
+
+
+@oracle("LeakyRelu", leaky, tensorflow=partial(near, 2))
+def leaky_relu(features, alpha=0.2):
+    return widened(lambda x: np.where(x > 0, x, x * alpha))(features)
+
+
 @oracle("ClipByValue", partial(operands, REALS, 3), tensorflow=partial(near, 0))
 @widened
 def clip_by_value(x, low, high):
