@@ -22,6 +22,8 @@ FOLDED_ELEMENTS = 2**20  # In one graph; past it, the nodes simply run every tim
 EXAMPLE_SECONDS = 10  # By default, under `graphop validate`.
 UNPACKED_BYTES = 2**30  # What an .npz file may always unpack to,
 UNPACKED_RATIO = 100  # and beyond that, how many times its own size.
+MODEL_BYTES = 2**31 - 1  # Of a binary TensorFlow graph, which is the format's own limit, or of a tfjs model's shards.
+REPEATED_BYTES = 2**27  # What a TensorFlow graph's constants may add, in all, by repeating their last value.
 
 allocation_bytes = sys.maxsize  # graphop.runtime.settings lowers it to what the process may use.
 

@@ -1,0 +1,1 @@
+"""Imports TensorFlow and tfjs graphs, without TensorFlow."""
