@@ -1,4 +1,4 @@
-"""Times graphop beside NumPy, PyTorch, JAX, TensorFlow and ONNX Runtime, and prints a Markdown table."""
+"""Times graphop beside its peers, and prints a Markdown table."""
 
 import argparse
 import dataclasses
@@ -31,7 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=int, help="confine every library to this many cores")
     add("--sweep", nargs="*", type=float, metavar="SIZE", help="draw shapes of these sizes; with none, 10 to 1e8")
     add("--seed", type=int, help="for the shapes and data; by default fresh in a sweep")
-    add("--brief", action="store_true", help="in a sweep, print only the ratios, a line for each case")
+    add("--brief", action="store_true", help="print only the fastest peer; in a sweep, only the ratios")
     add("--memory", action="store_true", help="also measure peak memory, each time in a new process")
     add("--no-limits", action="store_true", help="do not measure the machine's limits")
     add("--seconds", type=float, default=0.1, help="how long to repeat each call")
@@ -39,8 +39,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--json", type=Path, metavar="FILE", help="write the results")
     add("--chart", type=Path, metavar="FILE", help="draw the ratios as SVG")
     options = parser.parse_args()
-    if options.brief and options.sweep is None:
-        parser.error("--brief needs --sweep")
     if options.sweep is not None:
         options.sweep = sorted(map(int, options.sweep)) or SWEEP
     return options
@@ -83,22 +81,25 @@ def main() -> int:
         limits = session.run("graphop", measure_limits)
         print(report.limits_table(limits), end="\n\n")
     columns = report.timing_columns(options.peers, has_limits=limits is not None)
-    print(report.heading(report.sweep_columns(options.sweep) if options.brief else columns))
+    only_ratios = options.brief and options.sweep is not None
+    if options.brief:
+        columns = report.sweep_columns(options.sweep) if only_ratios else report.brief_columns()
+    print(report.heading(columns))
     rows = []
     for case in cases:
         for job in jobs(case, options, seed):
             rows.append(session.compare(case, job, limits))
-            if not options.brief:
+            if not only_ratios:
                 print(report.timing_line(rows[-1], columns), flush=True)
             for problem in rows[-1].problems:
                 print(f"{case.name}: {problem}", file=sys.stderr)
-        if options.brief and (swept := [row for row in rows if row.case == case.name]):
+        if only_ratios and (swept := [row for row in rows if row.case == case.name]):
             print(report.sweep_line(swept, options.sweep), flush=True)
     session.close()
 
     if options.memory:
         print("\n" + report.memory_table(rows, options.peers))
-    if not options.brief:
+    if not only_ratios:
         print("\n" + report.summary(rows))
     if options.json:
         options.json.write_text(json.dumps({"limits": limits, "rows": rows}, indent=1, default=dataclasses.asdict))

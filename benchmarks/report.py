@@ -48,6 +48,10 @@ def timing_columns(peers: Sequence[str], has_limits: bool) -> dict[str, int]:
     return library_columns(peers) | ratios | ({"of limit": 8} if has_limits else {})
 
 
+def brief_columns() -> dict[str, int]:
+    return LABELS | {"graphop": 8, "peer": 14, "its time": 8, "ratio": 6, "target": 12}
+
+
 def row_line(row: Row, cells: dict[str, str], columns: dict[str, int]) -> str:
     cells = cells | {"case": row.case, "shape": "x".join(map(str, row.shape))}
     return line([cells.get(column, "") for column in columns], columns.values())
@@ -55,7 +59,12 @@ def row_line(row: Row, cells: dict[str, str], columns: dict[str, int]) -> str:
 
 def timing_line(row: Row, columns: dict[str, int]) -> str:
     cells = {library: duration(seconds) for library, seconds in row.seconds.items()}
-    cells["ratio"] = f"{row.ratio:.1f}x" if row.ratio else ""
+    if row.rival:
+        cells |= {
+            "peer": row.rival,
+            "its time": cells[row.rival],
+            "ratio": f"{row.ratio:.{1 if row.ratio >= 1 else 2}f}x",
+        }
     cells["target"] = f"{row.target:g}x{verdict(row)}"
     cells["of limit"] = f"{row.share_of_limit:.0%}" if row.share_of_limit else ""
     return row_line(row, cells, columns)

@@ -81,7 +81,6 @@ def chain(rng: np.random.Generator, n: int, nodes: int) -> Work:
         torch=with_operators,
         jax=with_operators,
         onnxruntime="\n".join(f"x{i + 1} = {f'Add(x{i}, b)' if i % 2 else f'Mul(x{i}, a)'}" for i in range(nodes)),
-        against="onnxruntime",
     )
 
 

@@ -230,15 +230,14 @@ cdef void build_instance(Worker* worker, const Member* member, bint is_batched) 
     call.workers, call.scratches = 1 if worker.region.rows else worker.region.machine.workers, NULL
     for i in range(member.port_count):
         port = &member.ports[i]
-        # A branch may hold a view of an outside value. Its slot has no data, so it needs a tensor here too.
-        if port.local == NULL or not (is_inside(port.local) or port.is_split or port.local.root != port.local):
+        if port.local == NULL or not (is_inside(port.local) or port.is_split):
             pointers[i] = NULL if port.local == NULL else port.local.slot
             continue
         pointers[i], tensor[0] = tensor, port.local.slot[0]
         tensor.buffer = tensor.producer = NULL
         tensor.is_tile = port.is_split and call.fill != NULL
         instance.has_changing_inputs |= i < member.input_count and not tensor.is_tile
-        if (is_batched and is_inside(port.local)) or (port.is_split and not tensor.is_tile):
+        if is_batched or (port.is_split and not tensor.is_tile):
             memcpy(shape + is_batched, tensor.shape, tensor.rank * sizeof(int64_t))
             for axis in range(member.row_axes):
                 shape[axis] = 1
@@ -257,11 +256,10 @@ cdef void aim_instance(Worker* worker, const Member* member, Call* call, bint is
         local, tensor = member.ports[i].local, call.inputs[i]
         if local == NULL or tensor == local.slot:
             continue
-        tensor.data = cell_of(worker, local).data
+        tensor.data = worker.batches[local.root.number].data if is_batched else cell_of(worker, local).data
         if tensor.is_tile:
             tensor.data = whole_address(worker, local)
-        elif is_batched and is_inside(local):
-            tensor.data = worker.batches[local.root.number].data
+        elif is_batched:
             tensor.shape[0], tensor.size = worker.batch_length, worker.batch_length * local.slot.size
         elif member.ports[i].is_split:
             tensor.shape[0], tensor.size = worker.row_count, worker.row_count * local.width
