@@ -283,8 +283,14 @@ cdef class Frame:
     def fault(self):
         """The failed step's index, and its fault's code, position, port, axes and detail."""
         cdef Fault* fault = &self.machine.failed.call.fault
+        if fault.code == NULL or strcmp(fault.code, "input_changed") == 0:  # A region's fault did not recur.
+            raise changed_input_error()
         step = self.machine.failed - self.machine.steps
         return step, fault.code.decode(), fault.position, fault.port, fault.axes, fault.detail
+
+
+cdef object changed_input_error():
+    return InputError("an input was changed while the call was reading it", "input_changed")
 
 
 cdef bint are_declared(const Step* step, results) except -1:

@@ -173,5 +173,5 @@ cdef class Runner:
             self.routes[:] = [route, *self.routes[: MOST_ROUTES - 1]]
         results = route.run(arguments, held, self, watcher)
         if results is None:
-            raise InputError("an input was changed while the call was reading it", "input_changed")
+            raise changed_input_error()
         return results

@@ -119,7 +119,7 @@ cdef bint materialize_input(Call* call, Tensor* tensor) noexcept nogil:
         share_results(region)
         return True
     else:
-        refuse(<Step*>call, "region_failed", 0)  # `find_first_failure` replaces it.
+        refuse(<Step*>call, "input_changed", 0)  # Unless `find_first_failure` meets the fault again.
     region.keeps_results = False
     return False
 

@@ -60,7 +60,9 @@ cdef Status compute_all(Region* region) noexcept nogil:
         if not has_failed(region):
             return RUNNING
         # That tile is made again, as its worker has gone on to others.
-        run_tile(worker, region.failure.row, min(region.tile_rows, region.rows - region.failure.row))
+        if run_tile(worker, region.failure.row, min(region.tile_rows, region.rows - region.failure.row)):
+            region.machine.failed = region.step
+            return FAILED
     report_failure(worker)
     return FAILED
 
