@@ -750,6 +750,34 @@ class RandomMultinomial(Op):
     def __init__(self, *, seed: int = 0, batch_axis: int = 1, dtype: _Dtype = ...) -> None: ...
     def __call__(self, logits: ArrayLike, num_samples: ArrayLike) -> _Array: ...
 
+class RandomShuffle(Op):
+    """Permutes a tensor along its first axis. Each call continues TensorFlow's stream for the two seeds, and `reset()`
+    rewinds it."""
+
+    def __init__(self, *, seed: int = 0, seed2: int = 0, unbiased: bool = True) -> None: ...
+    def __call__(self, value: ArrayLike) -> _Array: ...
+
+class RandomStandardNormal(Op):
+    """Draws from the normal distribution with mean 0 and standard deviation 1. Each call continues TensorFlow's stream
+    for the two seeds, and `reset()` rewinds it."""
+
+    def __init__(self, *, seed: int = 0, seed2: int = 0, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, shape: ArrayLike) -> _Array: ...
+
+class RandomUniform(Op):
+    """Draws floats from 0 up to, but not including, 1. Each call continues TensorFlow's stream for the two seeds, and
+    `reset()` rewinds it."""
+
+    def __init__(self, *, seed: int = 0, seed2: int = 0, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, shape: ArrayLike) -> _Array: ...
+
+class RandomUniformInt(Op):
+    """Draws integers from minval up to, but not including, maxval. Each call continues TensorFlow's stream for the two
+    seeds, and `reset()` rewinds it."""
+
+    def __init__(self, *, seed: int = 0, seed2: int = 0, unbiased: bool = True) -> None: ...
+    def __call__(self, shape: ArrayLike, minval: ArrayLike, maxval: ArrayLike) -> _Array: ...
+
 class Range(Op):
     """Counts from start in steps of delta up to, but not including, limit."""
 
@@ -1279,6 +1307,13 @@ class TruncNormal(Op):
         size: ArrayLike | None,
         seed: ArrayLike,
     ) -> _Array: ...
+
+class TruncatedNormal(Op):
+    """Draws from the standard normal distribution, and draws again unless the result is between -2 and 2. Each call
+    continues TensorFlow's stream for the two seeds, and `reset()` rewinds it."""
+
+    def __init__(self, *, seed: int = 0, seed2: int = 0, dtype: _Dtype = ...) -> None: ...
+    def __call__(self, shape: ArrayLike) -> _Array: ...
 
 class Uniform(Op):
     """Draws uniformly from `[low, high)`. A draw never rounds up to `high`, unless that equals `low`."""

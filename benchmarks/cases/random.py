@@ -1,4 +1,4 @@
-"""The stateless fills, shuffling and seed derivation."""
+"""The fills, shuffling and seed derivation."""
 
 from typing import Any
 
@@ -107,6 +107,42 @@ def shuffle(rng: np.random.Generator, *shape: int) -> Work:
         tensorflow=lambda x: tf.raw_ops.StatelessShuffle(value=x, **KEYED),
         same="moments",
         words=len(x),
+    )
+
+
+@case("uniform/stateful", 10**6, op="RandomUniform")
+@case("normal/stateful", 10**6, op="RandomStandardNormal")
+@case("normal/truncated-stateful", 10**6, op="TruncatedNormal")
+def stateful_floats(rng: np.random.Generator, n: int, op: str) -> Work:
+    return Work(
+        Op(op, np.array([n]), seed=1),
+        tensorflow=lambda: getattr(tf.raw_ops, op)(shape=[n], dtype="float32", seed=1),
+        same="moments",
+        words=n,
+    )
+
+
+@case("uniform/int32-stateful", 10**6)
+def stateful_integers(rng: np.random.Generator, n: int) -> Work:
+    return Work(
+        Op("RandomUniformInt", np.array([n]), np.int32(0), np.int32(1000), seed=1),
+        numpy=lambda rng: rng.integers(1000, size=n, dtype=np.int32),
+        tensorflow=lambda: tf.raw_ops.RandomUniformInt(shape=[n], minval=0, maxval=1000, seed=1),
+        same="moments",
+        words=n,
+    )
+
+
+@case("shuffle/stateful", 10**6)
+def stateful_shuffle(rng: np.random.Generator, n: int) -> Work:
+    x = rng.random(n, np.float32)
+    return Work(
+        Op("RandomShuffle", x, seed=1),
+        {"x": x},
+        numpy=lambda x, rng: rng.permutation(x),
+        tensorflow=lambda x: tf.raw_ops.RandomShuffle(value=x, seed=1),
+        same="moments",
+        words=n,
     )
 
 

@@ -333,3 +333,27 @@ def test_a_fused_fill_may_start_inside_a_block(fill):
     """)
     draws = graph.run({"seed": SEED}, outputs=["draws"])["draws"]
     np.testing.assert_array_equal(graph(seed=SEED)["ranked"], np.sort(draws)[:, ::-1])
+
+
+@pytest.mark.parametrize(
+    ("op", "keyed", "inputs", "blocks"),
+    [
+        ("RandomUniform", "StatelessRandomUniformV2", [[3, 5]], 256 * 15),
+        ("RandomStandardNormal", "StatelessRandomNormalV2", [[3, 5]], 256 * 15),
+        ("TruncatedNormal", "StatelessTruncatedNormalV2", [[3, 5]], 256 * 15),
+        ("RandomUniformInt", "StatelessRandomUniformIntV2", [[3, 5], -4, 90], 256 * 15),
+        ("RandomShuffle", "StatelessShuffle", [list(range(9))], 2),
+        ("RandomShuffle", "StatelessShuffle", [list(range(10))], 3),
+    ],
+)
+def test_stateful_draws_move_on_in_each_call_and_round(op, keyed, inputs, blocks):
+    expected = np.array([getattr(ops, keyed)()(inputs[0], [7], [i * blocks, 49], 1, *inputs[1:]) for i in range(6)])
+    draw = getattr(ops, op)(seed=7, seed2=49)
+    same_bits(np.array([draw(*inputs) for _ in range(6)]), expected)
+    draw.reset()
+    same_bits(draw(*inputs), expected[0])
+    call = f"{op}({str(inputs)[1:-1]}, seed=7, seed2=49) * 1"
+    graph = graphop.loads(
+        f"graph: G\nnodes:\n  w:\n    repeat: 3\n    collect: {{y: '{call}'}}\n  y: w.y\noutputs: [y]"
+    )
+    same_bits(np.concatenate([graph.run({})["y"] for _ in range(2)]), expected)

@@ -1,4 +1,4 @@
-"""The stateless fills, shuffling and seed derivation."""
+"""The fills, shuffling and seed derivation."""
 
 import math
 from functools import partial
@@ -43,8 +43,15 @@ def shape_input(rng, size):
     return np.array(random_shape(rng, size), rng.choice(INDICES))
 
 
-def fill(op, dtypes, default, compare=same_bits):
-    """Registers `draw(stream, count, dtype)` as the model of an op and of its V2 form."""
+def stream_attrs(rng):
+    return {"seed": int(rng.integers(1, 2**63)), "seed2": int(rng.integers(-(2**63), 2**63))}
+
+
+def fill(op, dtypes, default, compare=same_bits, stateful=None):
+    """Registers `draw(stream, count, dtype)` as the model of an op, its V2 form and its stateful form's first call."""
+
+    def stateful_call(rng, size):
+        return [shape_input(rng, size)], {"dtype": str(rng.choice(dtypes)), **stream_attrs(rng)}
 
     def seeded_call(rng, size):
         return [shape_input(rng, size), random_seed(rng)], {"dtype": str(rng.choice(dtypes))}
@@ -64,6 +71,11 @@ def fill(op, dtypes, default, compare=same_bits):
         def from_key(shape, key, counter, alg=None, dtype=default):
             return shaped(shape, keyed(key, counter), dtype)
 
+        def from_attrs(shape, seed=0, seed2=0, dtype=default):
+            return shaped(shape, (seed, seed2 << 64), dtype)
+
+        if stateful:
+            oracle(stateful, stateful_call, compare, compare)(from_attrs)
         return draw
 
     return register
@@ -74,7 +86,7 @@ def full_integers(stream, count, dtype):
     return words(stream, count * dtype.itemsize // 4).view(dtype)
 
 
-@fill("StatelessRandomUniform", FLOATS, "float32")
+@fill("StatelessRandomUniform", FLOATS, "float32", stateful="RandomUniform")
 def uniforms(stream, count, dtype):
     if dtype == np.float64:
         return uniform_doubles(words(stream, 2 * count))
@@ -107,12 +119,12 @@ def per_block(dtype):
     return 2 if dtype == np.float64 else 4
 
 
-@fill("StatelessRandomNormal", FLOATS, "float32", close_draws)
+@fill("StatelessRandomNormal", FLOATS, "float32", close_draws, "RandomStandardNormal")
 def normals(stream, count, dtype):
     return box_muller(blocks(stream, np.arange(-(-count // per_block(dtype)))), dtype).ravel()[:count]
 
 
-@fill("StatelessTruncatedNormal", FLOATS, "float32", close_draws)
+@fill("StatelessTruncatedNormal", FLOATS, "float32", close_draws, "TruncatedNormal")
 def truncated_normals(stream, count, dtype):
     size = per_block(dtype)
     groups = -(-count // size)
@@ -162,6 +174,16 @@ def keyed_integers(shape, key, counter, alg, minval, maxval, unbiased=True):
     return integers(shape, keyed(key, counter), minval, maxval, unbiased)
 
 
+def stateful_integers_call(rng, size):
+    (shape, _, *bounds), attrs = integers_call(rng, size, is_keyed=False)
+    return [shape, *bounds], attrs | stream_attrs(rng)
+
+
+@oracle("RandomUniformInt", stateful_integers_call)
+def first_integers(shape, minval, maxval, seed=0, seed2=0, unbiased=True):
+    return integers(shape, (seed, seed2 << 64), minval, maxval, unbiased)
+
+
 def shuffle_call(rng, size):
     # The model swaps one pair at a time, so long inputs have several columns.
     shape = random_shape(rng, size)
@@ -186,6 +208,16 @@ def shuffle(value, key, counter, alg=None, unbiased=True):
         j = i + (fair_distance(stream, i, word, len(order) - i) if unbiased else word % (len(order) - i))
         order[i], order[j] = order[j], order[i]
     return value[order]
+
+
+def stateful_shuffle_call(rng, size):
+    inputs, attrs = shuffle_call(rng, size)
+    return inputs[:1], attrs | stream_attrs(rng)
+
+
+@oracle("RandomShuffle", stateful_shuffle_call)
+def first_shuffle(value, seed=0, seed2=0, unbiased=True):
+    return shuffle(value, [seed], [0, seed2], unbiased=unbiased)
 
 
 @oracle("StatelessRandomGetKeyCounter", lambda rng, size: ([random_seed(rng)], {}))

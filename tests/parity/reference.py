@@ -7,10 +7,12 @@ inputs by `within_common_ground`, or stated as adapters, so that the rest of eac
 
 import inspect
 import math
+from functools import cache
 
 import ml_dtypes
 import numpy as np
 import tensorflow as tf
+from oracles import streams
 from oracles.math import rounded_to_odd, rounds_up_to_whole
 from oracles.scatter import bounded, has_free_order
 from tensorflow.python.framework import op_def_registry
@@ -21,6 +23,7 @@ SPECS = graphop.Library().specs
 HALVES = (np.float16, ml_dtypes.bfloat16)
 FLOATS = (*HALVES, np.float32, np.float64)
 ADAPTERS = {}
+STATEFUL_CALLS = 3  # So many are compared in a row.
 # Calls that graphop takes and TensorFlow turns down. Any other refusal fails the test.
 REFUSALS = [
     "params must be at least a vector",
@@ -254,19 +257,36 @@ def multinomial(op, logits, num_samples, seed, **attrs):
 
 
 @adapter("StatelessRandomUniformInt", "StatelessRandomUniformIntV2", "StatelessShuffle")
-def biased(op, *inputs, unbiased=True):
+@adapter("RandomUniformInt", "RandomShuffle")
+def biased(op, *inputs, unbiased=True, **attrs):
     if unbiased:
         raise NoAnswer("TensorFlow never redraws")
-    return raw_op(op, *inputs)
+    return raw_op(op, *inputs, **attrs)
 
 
-@adapter("StatelessRandomNormal", "StatelessRandomNormalV2")
+@adapter("StatelessRandomNormal", "StatelessRandomNormalV2", "RandomStandardNormal")
 def normals(op, *inputs, **attrs):
     [draws] = raw_op(op, *inputs, **attrs)
     pairs = draws.ravel()[: draws.size // 2 * 2].astype(np.float64).reshape(-1, 2)
     if (np.hypot(*pairs.T) > 5.65).any():
         raise NoAnswer("a pair of draws is at TensorFlow's cap")
     return [draws]
+
+
+@cache
+def meets_cap(count, dtype, seed, seed2):
+    """In TruncatedNormal's calls. A capped pair may keep one draw, which does not show that it was capped."""
+    size, uniform = (2, streams.uniform_doubles) if dtype == "float64" else (4, streams.uniform_floats)
+    starts = 256 * count * np.arange(STATEFUL_CALLS)[:, None] + 64 * np.arange(0, count, size)
+    tries = (streams.blocks((seed, seed2 << 64), starts.ravel() + attempt) for attempt in range(2))
+    return any((uniform(raw)[:, ::2] < 1e-7).any() for raw in tries)
+
+
+@adapter("TruncatedNormal")
+def truncated_normals(op, shape, **attrs):
+    if meets_cap(math.prod(shape.tolist()), **attrs):
+        raise NoAnswer("a pair of draws is at TensorFlow's cap")
+    return raw_op(op, shape, **attrs)
 
 
 @adapter("FoldIn")

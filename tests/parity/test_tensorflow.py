@@ -27,12 +27,12 @@ def _restore_threads():
 
 
 def answered_call(op, rng, size):
-    """A random call and TensorFlow's answers to it: two in a row for a stateful op."""
+    """A random call and TensorFlow's answers to it: several in a row for a stateful op."""
     reasons = collections.Counter()
     for _ in range(ATTEMPTS):
         inputs, attrs = ORACLES[op].call(rng, size)
         inputs = [reference.within_common_ground(op, value) for value in inputs]
-        repeats = 2 if reference.SPECS[op].stateful else 1
+        repeats = reference.STATEFUL_CALLS if reference.SPECS[op].stateful else 1
         if repeats > 1:
             tf.random.set_seed(None)  # Rewinds the streams of eager ops.
         try:

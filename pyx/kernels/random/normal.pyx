@@ -7,7 +7,8 @@ from libc.string cimport memcpy
 
 from numerics.exponential cimport bits_of_double, double_from, line32, log32_normal, log64_normal
 from numerics.halves cimport bits_of, float_from, is_half, round_to_halves
-from abi.kernel cimport FLOAT64, TILE, VECTOR_BYTES, Call, producer, state
+from abi.kernel cimport FLOAT64, TILE, VECTOR_BYTES, Call, kernel, producer, state
+from kernels.random.stateful cimport draw_next
 from numerics.draws cimport Retry, Seeding, Source, fill_draws, prepare_seeding, source_picks, source_words
 from numerics.philox cimport uniform_at, uniform_float
 from numerics.waves cimport waves64
@@ -226,7 +227,19 @@ cdef void prepare_truncated(Call* call) noexcept nogil:
     normals_of(call).is_truncated = True
 
 
+cdef void next_plain(Call* call) noexcept nogil:
+    normals_of(call).is_truncated = False
+    draw_next(call, draw)
+
+
+cdef void next_truncated(Call* call) noexcept nogil:
+    normals_of(call).is_truncated = True
+    draw_next(call, draw)
+
+
 KERNELS = {
+    "RandomStandardNormal": kernel(next_plain),
+    "TruncatedNormal": kernel(next_truncated),
     "StatelessRandomNormal": producer(prepare_plain, fill),
     "StatelessRandomNormalV2": producer(prepare_plain, fill),
     "StatelessTruncatedNormal": producer(prepare_truncated, fill),

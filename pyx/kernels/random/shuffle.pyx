@@ -146,12 +146,12 @@ cdef void shuffle_rows(Call* call, const Swaps* swaps, int64_t width) noexcept n
         parallel_for(call, copy_rows, &rows, swaps.length, MOVE_GRAIN // width + 1)
 
 
-cdef void stateless_shuffle(Call* call) noexcept nogil:
+cdef void shuffle_first_axis(Call* call, Stream stream) noexcept nogil:
     cdef const Tensor* y = call.outputs[0]
     cdef Shuffle job
     if y.size == 0:
         return
-    job.swaps.stream, job.swaps.is_unbiased = given_stream(call), attr(call, "unbiased", True)
+    job.swaps.stream, job.swaps.is_unbiased = stream, attr(call, "unbiased", True)
     job.swaps.length, job.swaps.inner = y.shape[0] if y.rank > 0 else 1, 1
     job.source, job.target, job.first_position = call.inputs[0].data, y.data, 0
     job.itemsize = y.size // job.swaps.length * y.itemsize
@@ -159,6 +159,17 @@ cdef void stateless_shuffle(Call* call) noexcept nogil:
         shuffle_task(&job, 0, job.swaps.length, 0)
     else:
         shuffle_rows(call, &job.swaps, job.itemsize)
+
+
+cdef void stateless_shuffle(Call* call) noexcept nogil:
+    shuffle_first_axis(call, given_stream(call))
+
+
+cdef void next_shuffle(Call* call) noexcept nogil:
+    cdef const Tensor* y = call.outputs[0]
+    shuffle_first_axis(call, call.stream[0])
+    if y.size > 1:
+        call.stream[0] = advanced(call.stream, ceil_divide(y.shape[0] - 1, 4))  # A word for each swap.
 
 
 cdef void permuted(Call* call) noexcept nogil:
@@ -203,6 +214,7 @@ cdef void distinct_integers(Call* call) noexcept nogil:
 
 
 KERNELS = {
+    "RandomShuffle": kernel(next_shuffle),
     "StatelessShuffle": kernel(stateless_shuffle),
     "Permuted": kernel(permuted),
     "DistinctIntegers": kernel(distinct_integers),

@@ -6,6 +6,7 @@ from libc.string cimport memcpy
 from abi.kernel cimport (
     FLOAT16, FLOAT32, FLOAT64, TILE, Call, Stream, Tensor, attr, integer_at, kernel, parallel_for, producer, state,
 )
+from kernels.random.stateful cimport draw_next
 from numerics.draws cimport Retry, Seeding, Source, fill_draws, prepare_seeding, source_picks, source_words
 from numerics.halves cimport round_to_halves
 from numerics.packing cimport mark_at_least, pack
@@ -70,11 +71,10 @@ cdef const char* fill_floats(Call* call, int64_t start, int64_t count, char* out
     return fill_draws(call, &draws_of(call).seeding, draw_floats, draws_per_block(call), start, count, out)
 
 
-cdef void prepare_integers(Call* call) noexcept nogil:
+cdef void prepare_range(Call* call) noexcept nogil:
     cdef Draws* draws = draws_of(call)
     cdef Tensor** bounds = call.inputs + call.input_count - 2
     cdef uint64_t highest = ~<uint64_t>0 >> (64 - 8 * call.outputs[0].itemsize)
-    prepare_stream(call)
     draws.lowest = integer_at(bounds[0], 0)
     # An empty output may have an empty range.
     draws.span = max((integer_at(bounds[1], 0) - draws.lowest) & highest, 1U)
@@ -82,6 +82,11 @@ cdef void prepare_integers(Call* call) noexcept nogil:
     # A power of two has no bias.
     cdef bint redraws = draws.span & (draws.span - 1) != 0 and attr(call, "unbiased", True)
     draws.highest_fair = draws.reciprocal * draws.span - 1 if redraws else highest
+
+
+cdef void prepare_integers(Call* call) noexcept nogil:
+    prepare_stream(call)
+    prepare_range(call)
 
 
 cdef inline Lanes multiples_below32(Lanes x, uint32_t span, uint32_t reciprocal) noexcept nogil:
@@ -178,6 +183,15 @@ cdef const char* fill_integers(Call* call, int64_t start, int64_t count, char* o
     return fill_draws(call, &draws_of(call).seeding, draw_integers, draws_per_block(call), start, count, out)
 
 
+cdef void next_floats(Call* call) noexcept nogil:
+    draw_next(call, draw_floats)
+
+
+cdef void next_integers(Call* call) noexcept nogil:
+    prepare_range(call)
+    draw_next(call, draw_integers)
+
+
 cdef void get_key_counter(Call* call) noexcept nogil:
     cdef Stream stream = seeded(call.inputs[0], 0)
     memcpy(call.outputs[0].data, &stream.key, sizeof(stream.key))
@@ -226,6 +240,8 @@ cdef void fold_in(Call* call) noexcept nogil:
 
 KERNELS = {
     "FoldIn": kernel(fold_in),
+    "RandomUniform": kernel(next_floats),
+    "RandomUniformInt": kernel(next_integers),
     "StatelessRandomGetKeyCounter": kernel(get_key_counter),
     "StatelessRandomUniform": producer(prepare_stream, fill_floats),
     "StatelessRandomUniformV2": producer(prepare_stream, fill_floats),
