@@ -7,24 +7,12 @@ import pytest
 from ml_dtypes import bfloat16, finfo
 from numpy.testing import assert_array_equal
 from oracles import same_bits
+from sums import SCALAR_SUMS, SUMS
 
 import graphop
 from graphop import InputError, ops
 
 INTEGERS = [np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32, np.uint64]
-
-# Each adds `values[i]` into row `ids[i]` of `size` rows.
-SUMS = {
-    "UnsortedSegmentSum": lambda values, ids, size: ops.UnsortedSegmentSum()(values, ids, size),
-    "ScatterNd": lambda values, ids, size: ops.ScatterNd()(ids[:, None], values, [size, *values.shape[1:]]),
-    "TensorScatterAdd": lambda values, ids, size: ops.TensorScatterAdd()(
-        np.zeros((size, *values.shape[1:]), values.dtype), ids[:, None], values
-    ),
-}
-SCALAR_SUMS = SUMS | {
-    "Bincount": lambda values, ids, size: ops.Bincount()(ids, size, values),
-    "DenseBincount": lambda values, ids, size: ops.DenseBincount()(ids[None], size, values[None])[0],
-}
 
 
 @pytest.fixture(params=[1, 2, 5])

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from kernels.test_scatter import SCALAR_SUMS, SUMS
 from ml_dtypes import bfloat16
 from oracles import same_bits
+from sums import SCALAR_SUMS, SUMS
 
 import graphop
 from graphop import ops

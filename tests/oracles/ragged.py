@@ -158,4 +158,5 @@ def histogram(values, edges, weights=None):
         raise Rejected("unsorted_edges")
     bins = np.searchsorted(edges[:-1], values, "right") - 1
     is_inside = (edges[0] <= values) & (values <= edges[-1])
+    weights = None if weights is None else weights.ravel()
     return bincount(np.where(is_inside, bins, len(edges)), len(edges) - 1, weights)
