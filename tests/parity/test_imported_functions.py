@@ -363,6 +363,18 @@ def test_failed_assertion_stops_the_run(is_frozen):
         graph(5)
 
 
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_streams_move_on_as_tensorflows_do(is_frozen):
+    def function(n):
+        outside = tf.random.uniform([2], seed=1)
+        return tf.cond(n > 0, lambda: outside + tf.random.uniform([2], seed=2), lambda: tf.zeros(2))
+
+    traced = concrete(function, N)
+    graph = imported(convert_variables_to_constants_v2(traced).graph.as_graph_def() if is_frozen else traced)
+    for n in (1, 0, 1, 0, 0, 1):
+        assert_same(graph(n), traced(tf.constant(n)))
+
+
 SIZE = [20_000, 2]
 PAIR = tf.constant([2.0, 9.0])
 LAWS = {
@@ -445,6 +457,10 @@ def functions(count, last, calls=1):
 )
 def test_bad_models_are_refused(text, code):
     assert refusal(graph_def(text)).code == code
+
+
+def test_calls_that_multiply_are_refused():
+    assert refusal(graph_def(functions(40, "Neg", calls=2))).code == "limit_exceeded"
 
 
 def test_deep_models_import():

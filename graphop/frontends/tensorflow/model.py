@@ -46,7 +46,7 @@ class Model:
         """Gives each call its functions. Returns every node that can run, once."""
         functions: dict[str, Body] = {}
         found: list[Node] = []
-        is_done: dict[Body, bool] = {}
+        sizes: dict[Body, int | None] = {}  # With calls expanded. None while it is being visited.
 
         def function(name: Any) -> Body:
             if not isinstance(name, str) or name not in self.functions:
@@ -58,21 +58,23 @@ class Model:
 
         def visit(body: Body, depth: int) -> None:
             check_depth(depth)
-            is_done[body] = False
+            sizes[body], size = None, 0
             for node in body.ordered():
                 found.append(node)
-                if len(found) > limits.GRAPH_NODES:
-                    raise limits.exceeded("the model", limits.GRAPH_NODES, "nodes")
                 if node.op in self.functions:
                     node.bodies, node.op = {"f": function(node.op)}, "PartitionedCall"
                 elif not node.bodies:
                     node.bodies = {key: function(node.attr(key)) for key in _FUNCTION_ATTRS.get(node.op, ())}
-                for inner in node.bodies.values():
-                    if inner not in is_done:
+                size += 1
+                for key, inner in node.bodies.items():
+                    if inner not in sizes:
                         visit(inner, depth + 1)
-                    elif not is_done[inner]:
+                    if (inner_size := sizes[inner]) is None:
                         raise Problem("cycle", f"the node {node.name!r} is a recursive call", "write it as a loop")
-            is_done[body] = True
+                    size += inner_size * (2 if key == "cond" else 1)  # A loop's test is recorded twice.
+                if max(size, len(found)) > limits.GRAPH_NODES:
+                    raise limits.exceeded("the model, with its calls expanded,", limits.GRAPH_NODES, "nodes")
+            sizes[body] = size
 
         visit(main, 0)
         return found

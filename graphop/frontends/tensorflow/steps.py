@@ -22,9 +22,10 @@ _REDUNDANT = (
 
 class Translation(Protocol):
     recorder: Recorder
+    has_conditionals: bool
 
     def inline(self, body: Body, arguments: list[Any]) -> tuple[list[Any], list[Expression]]:
-        """The body's results, and the bools whose computing makes its assertions."""
+        """The body's results, and the bools whose computing has its effects: assertions, and draws from streams."""
 
 
 class Step:
@@ -51,8 +52,13 @@ class Step:
         """Adds a built-in op, named after the node."""
         if op in SYNTAX_OF and op not in ("MatMul", "RealDiv"):  # `@` and `/` take more than those two ops do.
             return self.recorder.operator(op, *inputs, name=self.node.name)
-        same_seed = is_sampler(built_in_spec(op))
-        return self.recorder.call(op, *inputs, name=self.node.name, same_seed=same_seed, **keywords)
+        spec = built_in_spec(op)
+        node = self.recorder.call(op, *inputs, name=self.node.name, same_seed=is_sampler(spec), **keywords)
+        if spec.stateful and self.translation.has_conditionals:
+            # TensorFlow's stream moves on even in a run where only an untaken branch reads the draws.
+            first = self.recorder.index(self.call("Reshape", node, [-1]), slice(1), self.node.name)
+            self.checks.append(self.call("All", self.call("Equal", first, first), 0))
+        return node
 
     def dtype(self, value: Any) -> str:
         return self.recorder.type_of(value).dtype or ""

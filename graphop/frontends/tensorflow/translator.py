@@ -5,7 +5,6 @@ import inspect
 from collections import defaultdict
 from typing import Any
 
-from graphop.base import limits
 from graphop.base.errors import Diagnostic, GraphError, Problem, listing
 from graphop.frontends.tensorflow import control, distributions, lists, operations
 from graphop.frontends.tensorflow.departures import Departure, departures_of
@@ -28,7 +27,8 @@ class Translator:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
         self._touched: defaultdict[Departure, dict[str, None]] = defaultdict(dict)
-        self._depth = self._count = 0
+        self.has_conditionals = False
+        self._depth = 0
 
     @property
     def warnings(self) -> list[str]:
@@ -39,7 +39,9 @@ class Translator:
 
     def translate(self, model: Model) -> Definition:
         main = model.main()
-        self._check_ops(model.link(main))
+        nodes = model.link(main)
+        self._check_ops(nodes)
+        self.has_conditionals = any(node.op in ("If", "StatelessIf", "Merge") for node in nodes)
         arguments = {name: self._input(model, name) for name in main.parameters if name not in model.captured}
         for name, array in model.captured.items():
             arguments[name] = operations.constant(Step(self, Node(name, "Const", [])), array)
@@ -48,7 +50,7 @@ class Translator:
         for (name, _), value in zip(model.outputs, results, strict=True):
             if not isinstance(value, Expression):
                 raise unsupported(f"the output {name!r} is a TensorArray", "stack it")
-            # A node runs only if an output needs it, so the outputs wait for the assertions.
+            # A node runs only if an output needs it, so the outputs wait for the effects.
             self.recorder.output(name, self.recorder.conditional(passed, value, value, name) if checks else value)
         notes = "".join(f"\n- {self._note(each)}" for each in self._touched)
         return self.recorder.finish("Imported from TensorFlow." + (notes and f" Where results can differ:{notes}"))
@@ -94,9 +96,6 @@ class Translator:
             return guards[tensor.node] | {id(test): (test, _output(Ports(_SIDES), tensor))}
 
         for node in body.ordered():
-            self._count += 1
-            if self._count > limits.GRAPH_NODES:
-                raise limits.exceeded("the model, with its calls expanded,", limits.GRAPH_NODES, "nodes")
             step, subject = Step(self, node), f"the node {node.name!r} ({node.op})"
             try:
                 inputs = [_output(outputs[each.node], each) for each in node.inputs]
