@@ -257,6 +257,33 @@ def test_a_bad_parameter_is_named(op):
         assert caught.value.code == "bad_parameter"
 
 
+@pytest.mark.parametrize("op", [op for op in LAWS if op != "StandardCauchy"])
+def test_a_parameter_is_checked_when_nothing_is_drawn(op):
+    case, names = LAWS[op][1][0], list(getattr(ops, op).spec.inputs)
+    assert getattr(ops, op)()(*case, 0, SEED).shape == (0,)
+    for place, value in enumerate(case):
+        spoilt = np.full(2000, value)
+        spoilt[1500] = bad = -1 if isinstance(value, int) else np.nan
+        with pytest.raises(graphop.InputError, match=rf"^{op}: {names[place]}\[1500\] is {bad}, but"):
+            getattr(ops, op)()(*case[:place], spoilt, *case[place + 1 :], [0, 2000], SEED)
+
+
+def test_trials_are_checked_when_nothing_is_drawn():
+    with pytest.raises(graphop.InputError, match="n is -1"):
+        ops.MultinomialCounts()(-1, [0.5, 0.5], 0, SEED)
+
+
+@pytest.mark.parametrize("optimize", [True, False])
+@pytest.mark.parametrize("size", ["[n, k]", "[k, n, 1]"])
+@pytest.mark.parametrize("op", ["Poisson", "Gamma"])
+def test_a_computed_parameter_is_checked_when_nothing_is_drawn(op, size, optimize):
+    text = f"inputs: {{x: 'float64[n, 1]', k: int32}}\nnodes: {{y: '{op}(x * x - 1, size={size}) * 2'}}\noutputs: [y]"
+    graph = graphop.loads(text, optimize=optimize)
+    assert graph(x=np.ones((50_000, 1)), k=0, seed=1)["y"].size == 0
+    with pytest.raises(graphop.InputError, match=r"\[0, 0\] is -1.0, but"):
+        graph(x=np.zeros((50_000, 1)), k=0, seed=1)
+
+
 @pytest.mark.parametrize("op", LAWS)
 def test_a_draw_does_not_depend_on_its_neighbours(op):
     cases, rng = LAWS[op][1], np.random.default_rng(0)

@@ -41,6 +41,10 @@ cdef void prepare(Call* call) noexcept nogil:
     prepare_seeding(&sampler_of(call).seeding, call, call.input_count - 1)
     plan_parameters(call, sampler_of(call).layouts, call.input_count - 2)
     call.grain = GRAIN
+    cdef Bits bits
+    if call.outputs[0].size == 0:  # No fill follows to check the parameters.
+        memset(&bits, 0, sizeof(Bits))
+        (<DrawTile>call.variant)(call, bits, 0, 0, <char*>&bits)
 
 
 cdef bint load(Call* call, int port, Domain domain, int64_t start, int64_t count, double* out) noexcept nogil:

@@ -107,6 +107,7 @@ cdef void prepare(Call* call) noexcept nogil:
     cdef Sampler* sampler = sampler_of(call)
     cdef int port, count = call.input_count - 2
     cdef bint is_shared = True
+    cdef Reduced unused
     prepare_seeding(&sampler.seeding, call, count + 1)
     cdef int64_t size = call.outputs[0].size if sampler.seeding.round_seeds == NULL else sampler.seeding.round_size
     for port in range(count):
@@ -114,6 +115,8 @@ cdef void prepare(Call* call) noexcept nogil:
     sampler.table.guide = NULL
     if plan_parameters(call, sampler.layouts, count) and is_shared and size >= DRAWS_PER_DEVIATION:
         tabulate(call, size)
+    elif call.outputs[0].size == 0:
+        reduce(call, 0, 0, &unused)  # No fill follows to check the parameters.
     call.grain = GRAIN if sampler.table.guide == NULL else TABLE_GRAIN
 
 

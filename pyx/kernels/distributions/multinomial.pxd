@@ -8,7 +8,9 @@ from libc.stdint cimport int64_t
 from abi.kernel cimport ALL_AXES, FLOAT32, TILE, Call, Stream, Tensor, fail, integer_at, parallel_for, scratch
 from kernels.distributions.counting cimport BINOMIAL, draw_counts
 from kernels.distributions.lanes cimport bits_from, substream
-from kernels.distributions.parameters cimport first_outside, leading_axes, repeat_first, row_position, widen
+from kernels.distributions.parameters cimport (
+    check_unused_counts, first_outside, leading_axes, repeat_first, row_position, widen
+)
 from kernels.distributions.rejection cimport Columns, columns_of
 from kernels.distributions.variates cimport padded
 from numerics.philox cimport seeded
@@ -119,5 +121,7 @@ cdef inline void run_multinomial(Call* call) noexcept nogil:
     job.shares = <double*>scratch(call, call.inputs[1].size, sizeof(double))
     if job.shares != NULL:
         parallel_for(call, shares_task, &job, job.pvals_rows.size, max(BLOCK // job.categories, 1))
+    if job.rows.size == 0:
+        check_unused_counts(call, 0)
     if call.fault.code == NULL:
         parallel_for(call, counts_task, &job, job.rows.size, max(SPLITS_GRAIN // job.categories, 1))

@@ -5,7 +5,7 @@
 from cython cimport floating
 from libc.stdint cimport int32_t, int64_t
 
-from abi.kernel cimport ALL_AXES, FLOAT32, TILE, Call, Tensor, fail, read
+from abi.kernel cimport ALL_AXES, FLOAT32, TILE, Call, Tensor, fail, integer_at, read
 from kernels.distributions.variates cimport padded
 from numerics.broadcast cimport CHUNK_BYTES, Broadcast, plan_broadcast, read_broadcast, source_position
 
@@ -74,10 +74,38 @@ cdef inline void repeat_first(double* values, int64_t start, int64_t stop) noexc
         values[i] = first
 
 
+cdef inline bint check_unused_reals(Call* call, int port, Domain domain) noexcept nogil:
+    """Checks a parameter of an empty result, and returns False."""
+    cdef const Tensor* source = call.inputs[port]
+    cdef double[TILE] tile, values
+    cdef int64_t count, place, start = 0
+    while start < source.size and not source.is_tile:
+        count = min(source.size - start, <int64_t>TILE)
+        widen(source, read(source, start, count, <char*>tile), count, values)
+        place = first_outside[double](values, count, domain.low, domain.high)
+        if place < count:
+            fail(call, "bad_parameter", port, start + place, ALL_AXES)
+            break
+        start += count
+    return False
+
+
+cdef inline bint check_unused_counts(Call* call, int port) noexcept nogil:
+    """The same for integers that must not be negative."""
+    cdef int64_t position
+    for position in range(0 if call.inputs[port].is_tile else call.inputs[port].size):
+        if integer_at(call.inputs[port], position) < 0:
+            fail(call, "bad_parameter", port, position, ALL_AXES)
+            break
+    return False
+
+
 cdef inline bint read_reals(
     Call* call, Broadcast* layouts, int port, int64_t start, int64_t count, Domain domain, double* out
 ) noexcept nogil:
-    """Whether all are in the domain. `out` is padded with the first of them."""
+    """Whether there are any, and all are in the domain. `out` is padded with the first of them."""
+    if call.outputs[0].size == 0:
+        return check_unused_reals(call, port, domain)
     cdef double tile[TILE + CHUNK_BYTES]
     cdef int64_t distinct = 1 if call.inputs[port].size == 1 else count
     widen(call.inputs[port], read_parameter(call, layouts, port, start, count, <char*>tile), distinct, out)
@@ -90,6 +118,8 @@ cdef inline bint read_counts(
     Call* call, Broadcast* layouts, int port, int64_t start, int64_t count, int64_t* out
 ) noexcept nogil:
     """As `read_reals`, for integers that must not be negative."""
+    if call.outputs[0].size == 0:
+        return check_unused_counts(call, port)
     cdef int64_t tile[TILE + CHUNK_BYTES]
     cdef const char* data = read_parameter(call, layouts, port, start, count, <char*>tile)
     cdef int64_t i, signs = 0, distinct = 1 if call.inputs[port].size == 1 else count
