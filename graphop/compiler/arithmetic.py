@@ -48,9 +48,10 @@ def computes_floats(spec: Spec) -> bool:
 
 
 def _in_float64(builder: Builder, site: CallSite, operands: Mapping[str, Value], run: Run) -> Value | None:
-    """Such as Sqrt(2), which is rounded only when something gives it a dtype."""
+    """Such as Sqrt(2) or Sum([0.1, 0.2]), which is rounded only when something gives it a dtype."""
     spec, site = site.spec, site._replace(default_float="float64")
-    if not computes_floats(spec) or builder.environment.implementation(spec) is None:
+    is_reduction = "keep_dims" in spec.attrs and len(spec.outputs) == 1
+    if not (computes_floats(spec) or is_reduction) or builder.environment.implementation(spec) is None:
         return None
     check = Check(spec, site.attrs, with_defaults(spec, operands), None, "float64")
     [result] = map(check.output, spec.outputs.values())

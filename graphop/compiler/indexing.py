@@ -1,6 +1,7 @@
 """NumPy's indexing, as views, slices and gathers. Nothing copies more of a tensor than a slice or a row of it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 from types import EllipsisType
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from graphop.spec.symbols import Scalar, Size, Symbol, Value
 Entry = Value | slice | EllipsisType | None  # A slice's bounds are values too.
 _WHOLE = slice(None)
 _SHORT_SLICE = 16  # So few items of a row are gathered one by one, rather than cut from a copy of the row.
+_LONGEST_LITERAL_PART = 1024  # A longer list is a table, for kernels to cut.
 
 
 def index(emit: Emitter, tensor: Value, key: Sequence[Entry]) -> Value:
@@ -29,7 +31,7 @@ def index(emit: Emitter, tensor: Value, key: Sequence[Entry]) -> Value:
             return emit("GatherV2", tensor, sole)
         raise Unknown
     entries = _expanded(key, len(tensor.shape or ()))
-    if known := _known_elements(emit, tensor, entries):
+    if known := _known_elements(emit, tensor, entries) or _literal_part(tensor, key):
         return known
     tensor, entries = _without_masks(emit, tensor, entries)
     per_axis = [each for each in entries if each is not None]
@@ -106,6 +108,26 @@ def _known_elements(emit: Emitter, tensor: Value, entries: list[Any]) -> Value |
     else:
         return None
     return part if tensor.is_literal else emit.builder.as_tensor(part, tensor.dtype, emit.origin)
+
+
+def _literal_part(tensor: Value, key: Sequence[Any]) -> Value | None:
+    """A fixed part of a literal is a literal too, so that its floats are not rounded on the way."""
+    if not tensor.is_literal or (tensor.constant is None and tensor.elements is None):
+        return None
+    fixed: Any = tuple(each.element(0) if isinstance(each, Value) and _is_number(each) else each for each in key)
+    parts = [part for each in fixed for part in (_bounds(each) if isinstance(each, slice) else [each])]
+    if any(isinstance(each, Value | Symbol) for each in parts):
+        return None
+    whole: Any = np.arange(len(tensor.elements or ())) if tensor.constant is None else tensor.constant
+    try:
+        part = np.array(whole.reshape(tensor.shape)[fixed], order="C")
+    except (IndexError, ValueError):
+        return None  # The ops have the better words.
+    if not 0 < part.size <= _LONGEST_LITERAL_PART:
+        return None
+    if tensor.constant is not None:
+        return replace(tensor, shape=part.shape, constant=part, elements=None)
+    return replace(tensor, shape=part.shape, elements=tuple(map(tensor.element, part.ravel().tolist())))
 
 
 def _is_number(pick: Value) -> bool:

@@ -316,7 +316,7 @@ class Lowering:
         if isinstance(result, Value) and result.dtype is None:
             return unknown()  # Its own error has been reported.
         message = f"{getattr(pick.operand, 'name', 'it')} has no output {pick.output}"
-        fix = suggest(pick.output, outputs) or "remove the dot and the name, as a tensor has only .T and .shape"
+        fix = suggest(pick.output, outputs) or "a tensor has only .T and .shape, so remove the dot or call an op"
         raise Problem("unknown_output", message, fix)
 
     def index(self, part: Index, context: Context) -> Value:

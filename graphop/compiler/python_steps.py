@@ -122,7 +122,8 @@ def check_elements(elements: Sequence[Value], lists: Container[Value]) -> str | 
         raise Problem("dtype_mismatch", f"the list mixes {' and '.join(found)}", "convert some with Cast")
     for each in elements:
         if each.shape and each.elements is None and each.constant is None and each not in lists:
-            raise Problem("shape_mismatch", "a list can hold only scalars and other lists", "use ConcatV2")
+            fix = "use Pack to stack tensors, or ConcatV2 to join them"
+            raise Problem("shape_mismatch", "a list can hold only scalars and other lists", fix)
     if len({each.shape for each in elements if each.shape is not None}) > 1:
         raise Problem("shape_mismatch", "the list is ragged: its rows differ in length", "pad them to one length")
     return found[0] if found else None

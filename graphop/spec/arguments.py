@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from graphop.base.errors import Problem, listing, suggest
 from graphop.spec.model import Port, Spec
+from graphop.spec.seeds import is_integer_pair
 
 # What NumPy and PyTorch call the things that TensorFlow names otherwise.
 _SYNONYMS = [
@@ -39,4 +40,5 @@ def misnamed(spec: Spec, count: int, names: Sequence[str], attr_fix: str = "") -
 
 
 def missing(port: Port) -> Problem:
-    return Problem("missing_input", f"the input {port.name} is missing", f"give it a value of type {port.type}")
+    short = "one integer, or " if port.name == "seed" and is_integer_pair(port) else ""
+    return Problem("missing_input", f"the input {port.name} is missing", f"give it {short}a value of type {port.type}")

@@ -119,6 +119,8 @@ class Typing:
         elif variable and value.dtype and self.variables[variable] != value.dtype:
             message = f"{self.label(port)} is {value.dtype}, but {self.setters[variable]} is {self.variables[variable]}"
             fix = "they must have the same dtype, so convert one with Cast"
+            if self.labels and {value.dtype, self.variables[variable]} == {self.default_float, "float64"}:
+                fix += ", or set `default_float: float64` if a draw or a literal made it " + self.default_float
             self.problems.append(Problem("dtype_mismatch", message, fix))
 
     def target(self, port: Port, value: Value, given: list[tuple[Port, Value]]) -> str | None:

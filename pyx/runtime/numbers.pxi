@@ -76,12 +76,11 @@ cdef bint store_number(const Number* number, Dtype dtype, char* item) noexcept n
         (<uint8_t*>item)[0] = <uint8_t>number.whole
     elif dtype == FLOAT64:
         (<double*>item)[0] = real_of(number)
+    elif dtype == FLOAT32:
+        (<float*>item)[0] = <float>number.real if number.kind == REAL else <float>number.whole
     else:
-        single = <float>number.real if number.kind == REAL else <float>number.whole
-        if dtype == FLOAT32:
-            (<float*>item)[0] = single
-        else:
-            (<uint16_t*>item)[0] = round_to_float16(single) if dtype == FLOAT16 else round_to_bfloat16(single)
+        single = round_to_odd(real_of(number))
+        (<uint16_t*>item)[0] = round_to_float16(single) if dtype == FLOAT16 else round_to_bfloat16(single)
     load_number(&stored, dtype, item)
     if stored.kind == WHOLE:
         return stored.whole == number.whole

@@ -16,6 +16,7 @@ from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 from numerics.halves cimport round_to_bfloat16, round_to_float16, widen_bfloat16, widen_float16
 from numerics.philox cimport seeded
+from numerics.widening cimport round_to_odd
 from abi.kernel cimport *
 from abi.stack cimport stack_tile
 

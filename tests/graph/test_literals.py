@@ -31,6 +31,16 @@ def test_an_op_on_literals_alone_rounds_once():
         ("x[0] / Sqrt(2)", "float64", 1 / math.sqrt(2)),
         ("x[0] * Sqrt(n)", "float64", math.sqrt(3)),
         ("x[0] * Abs(-0.1) * 2 ** 0.5", "float64", 0.1 * math.sqrt(2)),
+        ("x[0] * Sum([0.1, 0.2])", "float64", 0.1 + 0.2),
+        ("float64(Mean([0.1, n]))", "float64", 3.1 / 2),
+        ("x[:2] * Max([[0.1, 0.2], [0.3, 0.1]], 1)", "float64", [0.2, 0.3]),
+        ("Sum([0.5, 0.25])", "float32", 0.75),
+        ("Sum([1, 2])", "int32", 3),
+        ("x[0] * [0.1, 0.2][-1]", "float64", 0.2),
+        ("x[:2] * [[0.1, 0.2], [0.3, 0.4]][::-1, 0]", "float64", [0.3, 0.1]),
+        ("float64([0.1 * n, 0.2][:1, None])", "float64", [[0.1 * 3]]),
+        ("([0.5, 0.2][0])", "float32", 0.5),
+        ("int64(n) + [1, -1][1]", "int64", 2),
         ("Sqrt(2)", "float32", float(np.sqrt(np.float32(2)))),
         ("Exp(100.)", "float32", math.inf),
         ("Sum(-Exp([100., 1.]) * 2)", "float32", -math.inf),
@@ -120,3 +130,19 @@ def test_whole_floats_in_json_are_integers(tmp_path):
         assert (
             graph(**feeds)["y"].tolist() == expected if expected else run_error(graph, **feeds).code == "dtype_mismatch"
         )
+
+
+@pytest.mark.parametrize(("dtype", "bits"), [("float16", 10), ("bfloat16", 7)])
+def test_a_literal_that_the_run_computes_is_rounded_once_to_16_bits(dtype, bits):
+    graph = build(f"x: {dtype}[n]", f"y: x + n * (1 + 2 ** -{bits + 1} + 2 ** -40)")
+    assert_is(graph([0])["y"], dtype, [1 + 2**-bits])
+
+
+def test_a_float32_beside_a_float64_suggests_the_default_float():
+    assert "default_float: float64" in str(load_error("x: float64[n]", "y: x + Normal()"))
+    assert "default_float" not in str(load_error("x: float64[n]", "y: x + Poisson()"))
+    assert "default_float" not in str(load_error("x: float64[n]", "y: x + float32(x)", extra="default_float: float64"))
+
+
+def test_pi_is_not_taken_for_a_typo():
+    assert f"write {math.pi}" in str(load_error("i: float64", "y: i * pi"))

@@ -126,6 +126,8 @@ class Syntax:
         """For a name that stands for nothing."""
         if name.lower() in expressions.WORDS:
             return f"did you mean {name.lower()}?"
+        if name in _CONSTANTS:
+            return _CONSTANTS[name]
         return f"it is an op, so call it, as in {name}(x)" if self.builder.can_call(name) else suggest(name, self.names)
 
     def entry(self, node: ast.expr, file: str) -> Any:
