@@ -33,7 +33,10 @@ _DEPARTURES = [
     Departure("totals are kept in a wider float", _TOTALS, "float bfloat complex"),
     Departure("the last digits may differ", _ROUNDED, "float bfloat complex"),
     Departure("normal draws may differ in their last digits, and their tail is not capped", _NORMALS),
-    Departure("logits with NaN, +inf or nothing finite are an error", "Multinomial StatelessMultinomial"),
+    Departure(
+        "the draws are those of TensorFlow on one thread, and logits with NaN, +inf or nothing finite are an error",
+        "Multinomial StatelessMultinomial",
+    ),
     Departure("NaN propagates and ranks highest", "Max Min TopKV2 ArgMax ArgMin LowerBound UpperBound", ""),
     Departure(
         "an infinite extreme is kept", "SegmentMax SegmentMin UnsortedSegmentMax UnsortedSegmentMin", "float bfloat"
