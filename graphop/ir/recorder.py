@@ -189,12 +189,14 @@ class Recorder:
         )
 
     @contextmanager
-    def loop(self, rounds: Any, carry: Mapping[str, Any], name: str = "loop") -> Iterator[OpenLoop]:
+    def loop(
+        self, rounds: Any, carry: Mapping[str, Any], name: str = "loop", index_name: str = "round"
+    ) -> Iterator[OpenLoop]:
         """The nodes that are added inside the `with` are its body."""
         location, builder, count = self.location, self._builder, self.operand(rounds)
         names = {key: self.fresh_name(key) for key in carry}
         firsts = {names[key]: self.operand(each) for key, each in carry.items()}
-        loop = OpenLoop(self.named(self.fresh_name("round")), {key: self.named(each) for key, each in names.items()})
+        loop = OpenLoop(self.named(self.fresh_name(index_name)), {key: self.named(each) for key, each in names.items()})
         for parameter in (loop.index.name, *firsts):
             self._inference.declare_parameter(parameter, firsts.get(parameter))
         builder.open_scope({}, dict.fromkeys([loop.index.name, *firsts], location))
