@@ -1,7 +1,7 @@
 """Reads a tfjs graph model: a GraphDef as JSON, whose constants are kept in binary shards beside it."""
 
 import json
-import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,7 +17,7 @@ from graphop.frontends.tensorflow.tensors import dtype_name, element_count, from
 from graphop.text.documents import odd_character
 
 _Kind = TypeVar("_Kind")
-_KIND_NAMES = {dict: "an object", list: "a list", str: "a string", float: "a number"}
+_KIND_NAMES = {dict: "an object", list: "a list", str: "a string", float: "a finite number"}
 _WEIGHT_DTYPES = ("float32", "int32", "bool", "complex64", "string")
 _QUANTIZED_DTYPES = ("uint8", "uint16", "float16")
 _WIDEST_GROWTH = 8  # A float64 constant that is quantized to uint8.
@@ -62,8 +62,8 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _field(entry: object, key: str, kind: type[_Kind], owner: str) -> _Kind:
     value = entry.get(key) if isinstance(entry, dict) else None
-    if kind is float and type(value) is int and abs(value) < 2**1000:
-        value = float(value)
+    if kind is float and isinstance(value, int | float):
+        value = float(value) if abs(value) <= sys.float_info.max else None
     if not isinstance(value, kind):
         raise Problem("bad_model", f"{owner} needs the key {key}, with {_KIND_NAMES[kind]}")
     return value
@@ -99,7 +99,7 @@ class _Shards:
             if not path.is_file():
                 fix = "copy the model's .bin files along with its model.json"
                 raise Problem("unreadable_file", f"the shard {name!r} is not a file in {self.folder}", fix)
-            status = os.stat(path)
+            status = path.stat()
             if (status.st_dev, status.st_ino) in self.seen:
                 raise Problem("bad_model", f"the shard {name!r} is listed twice")
             self.seen.add((status.st_dev, status.st_ino))

@@ -9,23 +9,32 @@ from graphop.api.library import by_name, default_library, read_sources
 from graphop.base.errors import Diagnostic, Location, listing
 from graphop.tools.cli import formats
 from graphop.tools.cli.formats import counted
+from graphop.tools.cli.models import import_model, is_model
 from graphop.tools.cli.options import Commands
 from graphop.tools.kernel_modules import source_of
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("import", help="turn REG_OP and OpDef declarations into op specs")
-    parser.add_argument("headers", nargs="+", type=Path, metavar="HEADER", help="a header, or a folder of them")
-    parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="the folder for the specs")
+    parser = commands.add_parser("import", help="turn headers into op specs, or a TensorFlow model into a graph")
+    sources = "a header with REG_OP or OpDef declarations, or a folder of them; or a .pb, .pbtxt or tfjs model.json"
+    parser.add_argument("sources", nargs="+", type=Path, metavar="SOURCE", help=sources)
+    parser.add_argument("-o", "--output", required=True, type=Path, help="the folder for specs, or the graph's file")
+    parser.add_argument("--outputs", action="append", metavar="A,B", help="the model's nodes to compute")
     parser.add_argument("--bind", action="store_true", help="give a body to each op that a built-in can run")
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if the specs are out of date")
     parser.add_argument("--force", action="store_true", help="overwrite or remove specs that were edited")
     parser.add_argument("--format", choices=("text", "github"), default="text")
-    parser.set_defaults(run=import_headers)
+    parser.set_defaults(run=import_sources, refuse=parser.error)
 
     parser = commands.add_parser("export", help="write op specs to standard output as REG_OP")
     parser.add_argument("specs", nargs="+", metavar="SPEC", help="a spec file, a folder, a pack or an op's name")
     parser.set_defaults(run=export_specs)
+
+
+def import_sources(arguments: argparse.Namespace) -> int:
+    if arguments.outputs or any(map(is_model, arguments.sources)):
+        return import_model(arguments)
+    return import_headers(arguments)
 
 
 def import_headers(arguments: argparse.Namespace) -> int:
@@ -34,13 +43,13 @@ def import_headers(arguments: argparse.Namespace) -> int:
     from graphop.tools.regop.spec_files import apply, changes
 
     findings: list[Diagnostic] = []
-    ops = read_headers(arguments.headers, findings)
+    ops = read_headers(arguments.sources, findings)
     ops = {name: bound(op) for name, op in ops.items()} if arguments.bind else ops
     is_empty, before = not ops and not findings, len(findings)
-    needed = changes(ops, arguments.headers, arguments.output, findings, arguments.force)
+    needed = changes(ops, arguments.sources, arguments.output, findings, arguments.force)
     if is_empty and not needed:
-        message = f"there is no REG_OP or OP_ADD in {listing(arguments.headers)}"
-        findings.append(Diagnostic("nothing_found", message, Location(str(arguments.headers[0]))))
+        message = f"there is no REG_OP or OP_ADD in {listing(arguments.sources)}"
+        findings.append(Diagnostic("nothing_found", message, Location(str(arguments.sources[0]))))
     if arguments.check:
         findings += [change.staleness for change in needed if change.staleness]
         summary = f"Compared {counted(len(ops), 'op')} with {arguments.output}"
