@@ -22,10 +22,11 @@ class Emitter:
     origin: Origin  # If it names no op, each op's errors name that op.
     caller: Inlined | None
     run: Callable[[CallSite, Mapping[str, Argument]], Outputs]
+    labels: Callable[[], Mapping[str, str]] = dict  # What the user calls the inputs of the op, for its errors.
 
     def site(self, op: str, **attrs: Any) -> CallSite:
         spec, origin = built_in_spec(op), self.origin._replace(op=self.origin.op or op)
-        return CallSite(spec, bind_attrs(spec, attrs), origin, "", self.builder.default_float, caller=self.caller)
+        return CallSite(spec, bind_attrs(spec, attrs), origin, "", self.builder.default_float, self.labels, self.caller)
 
     def __call__(self, op: str, /, *inputs: Argument, **attrs: Any) -> Value:
         site = self.site(op, **attrs)

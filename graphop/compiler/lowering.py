@@ -348,7 +348,8 @@ class Lowering:
         origin = context.origin(call.name, call.location)
         if call.operator == "@":
             (left, right), transposes = zip(*(self.factor(each, context) for each in call.inputs.values()), strict=True)
-            return matmul(self.emitter(context, call.location, call.name), left, right, transposes)
+            emit = self.emitter(context, call.location, call.name)
+            return matmul(emit, left, right, transposes, partial(_labels, call))
         arguments = {name: self.argument(spec.inputs[name], each, context) for name, each in call.inputs.items()}
         given: dict[str, Any] = {name: each for name, each in arguments.items() if each is not None}
         if logical := op_on_bools(call.operator, list(given.values())):

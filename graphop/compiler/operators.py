@@ -1,6 +1,7 @@
 """The operators and attributes whose op depends on their operands' dtypes or ranks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from graphop.base import dtypes
 from graphop.base.errors import Problem
@@ -9,6 +10,7 @@ from graphop.spec.evaluator import Unknown
 from graphop.spec.symbols import Size, Value
 
 _ON_BOOLS = {"&": "LogicalAnd", "|": "LogicalOr", "^": "NotEqual", "~": "LogicalNot"}
+_BATCH_PORTS = {"a": "x", "b": "y"}
 
 
 def op_on_bools(operator: str, operands: Sequence[Value]) -> str | None:
@@ -35,14 +37,18 @@ def _shape_literal(emit: Emitter, tensor: Value) -> Value:
 
 def _transposed(emit: Emitter, tensor: Value) -> Value:
     rank = len(_shape(tensor))
+    if tensor.is_literal and tensor.constant is not None:
+        return replace(tensor, shape=tensor.constant.T.shape, constant=tensor.constant.T.copy(), elements=None)
     return tensor if rank < 2 else emit("Transpose", tensor, emit.integers(range(rank)[::-1]))
 
 
 ATTRIBUTES = {"T": _transposed, "shape": _shape_literal}
 
 
-def matmul(emit: Emitter, left: Value, right: Value, transposes: Sequence[bool]) -> Value:
-    """NumPy's `@`. The kernel reads a matrix as its transpose for nothing."""
+def matmul(
+    emit: Emitter, left: Value, right: Value, transposes: Sequence[bool], labels: Callable[[], Mapping[str, str]]
+) -> Value:
+    """NumPy's `@`. The kernel reads a matrix as its transpose for nothing. `labels` are by MatMul's ports."""
     if not _shape(left) or not _shape(right):
         raise Problem("shape_mismatch", "@ takes vectors and matrices, but was given a scalar", "multiply with *")
     if left.is_literal != right.is_literal:
@@ -52,7 +58,9 @@ def matmul(emit: Emitter, left: Value, right: Value, transposes: Sequence[bool])
     left = emit("ExpandDims", left, emit.literal(0)) if -2 in added else left
     right = emit("ExpandDims", right, emit.literal(1)) if -1 in added else right
     if len(_shape(left)) == len(_shape(right)) == 2:
-        product = emit("MatMul", left, right, transpose_a=transposes[0], transpose_b=transposes[1])
+        multiply = replace(emit, labels=labels)
+        product = multiply("MatMul", left, right, transpose_a=transposes[0], transpose_b=transposes[1])
     else:
-        product = emit("BatchMatMulV2", left, right, adj_x=transposes[0], adj_y=transposes[1])
+        multiply = replace(emit, labels=lambda: {_BATCH_PORTS[port]: text for port, text in labels().items()})
+        product = multiply("BatchMatMulV2", left, right, adj_x=transposes[0], adj_y=transposes[1])
     return emit("Squeeze", product, axis=added) if added else product

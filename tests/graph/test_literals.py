@@ -40,6 +40,7 @@ def test_an_op_on_literals_alone_rounds_once():
         ("x[:2] * [[0.1, 0.2], [0.3, 0.4]][::-1, 0]", "float64", [0.3, 0.1]),
         ("float64([0.1 * n, 0.2][:1, None])", "float64", [[0.1 * 3]]),
         ("([0.5, 0.2][0])", "float32", 0.5),
+        ("x[:2] * [[0.1, 0.2], [0.3, 0.4]].T[0]", "float64", [0.1, 0.3]),
         ("int64(n) + [1, -1][1]", "int64", 2),
         ("Sqrt(2)", "float32", float(np.sqrt(np.float32(2)))),
         ("Exp(100.)", "float32", math.inf),

@@ -113,3 +113,9 @@ def test_graphs_that_use_each_other(tmp_path):
 def test_a_hint_is_right_or_absent(expression, hint):
     [finding] = load_error("x: float32[n]", f"y: {expression}").diagnostics
     assert hint in finding.fix if hint else not finding.fix
+
+
+@pytest.mark.parametrize("shape", ["n", "n, n", "n, n, n"])
+def test_a_dtype_error_in_a_product_names_the_users_values(shape):
+    error = load_error(f"b: float64[{shape}]\na: int32[n]", "y: b @ a")
+    assert "a is int32, but b is float64" in str(error)
