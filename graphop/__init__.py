@@ -14,10 +14,13 @@ from graphop.runtime.compiled_kernels import get_include
 from graphop.runtime.settings import get_num_threads, set_num_threads, simd_level
 
 if _typing.TYPE_CHECKING:
+    from graphop import testing as testing
     from graphop.api.function import cond, function, repeat
 else:
 
     def __getattr__(name):
+        if name == "testing":
+            return _import_module("graphop.testing")
         if name not in ("cond", "function", "repeat"):
             raise AttributeError(f"module 'graphop' has no attribute {name!r}")
         return getattr(_import_module("graphop.api.function"), name)

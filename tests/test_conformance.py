@@ -1,5 +1,8 @@
 """`check_kernel` finds planted bugs, and passes right kernels that compute in another way."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import yaml
@@ -222,3 +225,8 @@ def test_what_cannot_be_tested_does_not_pass(tmp_path, text, code):
     with pytest.raises(graphop.SpecError) as caught:
         check_kernel("Swish", lambda x, *, beta: x, library_of(text, tmp_path))
     assert caught.value.code == code
+
+
+def test_the_module_is_imported_when_it_is_first_named():
+    code = "import sys, graphop; assert 'hypothesis' not in sys.modules; print(graphop.testing.check_kernel.__name__)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "check_kernel\n"
