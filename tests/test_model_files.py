@@ -126,6 +126,7 @@ def test_files_that_are_not_frozen_graphs(tmp_path):
         (b'{"a": ' * 100_000, "limit_exceeded", "nested"),
         (b'{"modelTopology": {"no', "json_syntax", "cut short"),
         (b'{"modelTopology": {"model_config": {}}}', "bad_model", "layers model"),
+        (rb'{"modelTopology": {"node": [{"attr": {"T": {"type": "\ud800"}}}]}}', "bad_encoding", "surrogate"),
         (b"\x08\x01\x12\x00", "bad_model", "SavedModel"),
     ]:
         path.write_bytes(content)

@@ -76,6 +76,8 @@ def _topology(model: dict[str, Any]) -> GraphDef:
         raise Problem("bad_model", "this is a tfjs layers model, not a graph model", fix)
     try:
         return json_format.ParseDict(topology, GraphDef())
+    except SystemError:  # What protobuf raises when it looks up such a name.
+        raise Problem("bad_encoding", "a key or dtype in modelTopology holds half of a surrogate pair") from None
     except (json_format.ParseError, ValueError, TypeError, OverflowError) as error:
         reason = str(error).partition("\n")[0][:400]
         raise Problem("bad_model", f"modelTopology is not a GraphDef: {reason}") from None
