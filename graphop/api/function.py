@@ -92,14 +92,15 @@ def repeat(
         if collect:
             carry, values = carry
             kept.append(control.copied(values))
+        carry = control.copied(carry)
         if until and until(carry):
             break
     if not collect:
-        return control.copied(carry)
+        return carry
     # With no round, a trial of the step on a copy shows the stacks' dtypes and shapes.
     examples = kept or [step(0, control.copied(first))[1]]
     stacks = (np.stack(column)[: len(kept)] for column in zip(*map(control.leaves, examples), strict=True))
-    return control.copied(carry), control.rebuilt(examples[0], stacks)
+    return carry, control.rebuilt(examples[0], stacks)
 
 
 def cond(test: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:

@@ -120,6 +120,17 @@ def test_a_float_is_truncated_into_an_integer_array_but_not_added_to_it():
     assert "astype" in refusal(add, X).fix
 
 
+def test_an_array_with_no_axes_changes_in_place_and_a_scalar_does_not():
+    def add(x):
+        array, scalar = np.zeros(()), x.sum()
+        aliases = array, scalar
+        array += x[0, 0]
+        scalar += 1
+        return aliases
+
+    assert_same(add, X)
+
+
 def write_argument(x):
     x[0][1:] += 1
     return x
@@ -146,6 +157,12 @@ def count_rounds(x):
     return graphop.repeat(3, lambda t, s: seen.append(1) or s, x), len(seen)
 
 
+def write_split(x):
+    y = np.array([1, 2, 3])
+    np.array_split(y, 2)[0][0] = 9
+    return y
+
+
 def set_global(x):
     global SCALE
     SCALE = 3
@@ -163,6 +180,10 @@ NUMPY_RNG, LOG = np.random.default_rng(0), []
         (write_reshaped, ".copy()"),
         (write_in_step, "carry it"),
         (set_global, "return the new value"),
+        (write_split, ".copy()"),
+        (lambda x: np.nan_to_num(np.array([np.nan]), copy=False), "other functions"),
+        (lambda x: np.ones(3).flat, "index the array"),
+        (lambda x: x == "a", "numbers"),
         (count_rounds, "collect=True"),
         (lambda x: LOG.append(1) or x, "return the new value"),
         (lambda x: x + np.random.normal(), "graphop.Generator"),
@@ -203,6 +224,9 @@ def test_what_numpy_refuses_is_an_error_here_too():
     for call in (lambda: largest(X[:0]), lambda: shifted(np.ones(2, np.uint8), 256)):
         with pytest.raises(graphop.InputError):
             call()
+    for function in (lambda i: np.repeat(i, i - 2), lambda i: np.bincount(i, i[:0]), lambda i: len(i) << 63):
+        with pytest.raises((graphop.GraphopError, OverflowError)):
+            graphop.function(function)(np.array([4, 1]))
     with pytest.raises(graphop.InputError, match="size_for_max"):
         graphop.function(lambda x: x[x > 100].max())(X)
 
@@ -277,6 +301,15 @@ def nested(x, n):
     return graphop.repeat(n, lambda i, s: graphop.repeat(i, lambda j, u: u + i * j, s), x)
 
 
+def share_rows(x, n):
+    def step(t, pair):
+        one, other = pair
+        one += 1
+        return (one + other,) * 2
+
+    return graphop.repeat(n, step, (x, x))
+
+
 def fill_rows(x, n):
     def step(t, y):
         y[t % 3] += t
@@ -290,6 +323,7 @@ def fill_rows(x, n):
     [
         nested,
         fill_rows,
+        share_rows,
         lambda x, n: graphop.repeat(n, lambda t, s: (s[1], s[0] + s[1]), (0, 1)),
         lambda x, n: graphop.repeat(n, lambda t, s: State(s.total + x[0, 0], s.row * 2), State(np.float64(0), x[0])),
         lambda x, n: graphop.repeat(n, lambda t, s: s * 2, x, until=lambda s: s.max() > 20),

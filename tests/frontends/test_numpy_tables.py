@@ -32,9 +32,10 @@ np.diff(i, append=[1, 2]); np.triu(m); np.tril(b, -1); np.triu(x); np.fill_diago
 np.einsum("ij->ji", m); np.einsum("ij,kj", m, f); np.einsum("kij,ij->k", c, m); np.einsum("i,i", i, i)
 np.linalg.norm(x, 1); np.nanmean(odd[:2]); np.linalg.norm(m, np.inf, 0); np.maximum.accumulate(x)
 np.minimum.accumulate(c, axis=-1); np.maximum.accumulate(none); np.digitize(x, [-1, 0, 1]); np.digitize(i, [2, 1], True)
-np.isin(odd, [1, np.nan]); np.isin(i, none); [1, 2] * n; np.int64(n) * [1]; x[0] + [1, 2]; np.log([1, 2, 3])[i]
-np.exp([x[0], t]); np.mean([x, i], 0); np.max([t, 1]); np.ravel([[x[0]]]); np.array([n, 2.5], int); np.cumsum([t, x[0]])
-int(str(n)); np.isin(b, [True]); np.ravel(x[::2]); np.histogram(x, 3, density=True); np.bincount(none.astype(np.uint8))
+np.isin(odd, [1, np.nan]); np.isin(i, none); np.clip(b, 0, i[0]); np.cov(m[:1]); np.array(x, copy=True); 1 << n
+np.convolve(np.arange(n), [1, 2]); [1, 2] * n; np.int64(n) * [1]; x[0] + [1, 2]; np.log([1, 2, 3])[i]; np.exp([x[0], t])
+np.mean([x, i], 0); np.max([t, 1]); np.ravel([[x[0]]]); np.array([n, 2.5], int); np.cumsum([t, x[0]]); int(str(n))
+np.isin(b, [True]); np.ravel(x[::2]); np.histogram(x, 3, density=True); np.bincount(none.astype(np.uint8))
 min(x[0], t * x[1], x[2]); max(0.0, float(x[0])); math.sqrt(t) * f; math.floor(x[0]); math.exp(x[0]) + math.pi
 math.isnan(odd[0]); math.log(n, 2); [0, 1, 2][math.ceil(t)]; np.full((n, 2), t); np.full(n, 7); np.full((2, 7), x)
 np.full(3, 2.7, int); np.full_like(i, t); np.zeros(n); np.zeros((2, n), bool); np.ones(m.shape, np.int8)

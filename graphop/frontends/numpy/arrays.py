@@ -7,11 +7,21 @@ from typing import Any, NoReturn
 import numpy as np
 
 from graphop.frontends.numpy import linear_algebra, statistics  # noqa: F401
-from graphop.frontends.numpy.functions import apply_function, copy
+from graphop.frontends.numpy.dispatch import apply_function
+from graphop.frontends.numpy.functions import copy
 from graphop.frontends.numpy.indexing import get_item, set_item
 from graphop.frontends.numpy.trace import current, untraceable
 from graphop.frontends.numpy.ufuncs import apply_ufunc
-from graphop.frontends.numpy.values import Tensor, common_dtype, is_known, own_dtype, real_value, tensor_of, wrap
+from graphop.frontends.numpy.values import (
+    Tensor,
+    as_array,
+    common_dtype,
+    is_known,
+    own_dtype,
+    real_value,
+    tensor_of,
+    wrap,
+)
 
 # fmt: off
 _METHODS = {  # Those that are NumPy's function of the same name.
@@ -63,14 +73,17 @@ class Array(Tensor):
             raise AttributeError(name)
         if name in ("resize", "put", "partition", "setflags") or not is_known(self):
             raise untraceable(f".{name} cannot be traced", "write it with NumPy's functions, or return the array")
-        return getattr(self.value(name), name)
+        found = getattr(self.value(name), name)
+        if isinstance(found, np.ndarray | np.flatiter):  # It would not follow this array's writes, nor this array its.
+            raise untraceable(f".{name} cannot be traced", "index the array itself")
+        return found
 
     def astype(self, dtype: Any, copy: bool = True) -> Any:
         converted = tensor_of(self, dtype)
-        return named(converted.copy() if copy and converted is self else converted)
+        return named(as_array(converted.copy() if copy and converted is self else converted, self.is_array))
 
     def copy(self) -> Any:
-        return copy(self)
+        return as_array(copy(self), self.is_array)
 
     def flatten(self) -> Any:
         return named(copy(np.ravel(self)))
@@ -186,11 +199,18 @@ def _operate(name: str, *given: Any) -> Any:
     if not all(
         isinstance(each, Tensor | np.ndarray | np.generic | int | float | complex | list | tuple) for each in given
     ):
+        if name in ("eq", "ne") and given[0].ndim:
+            raise untraceable(f"an array cannot be compared with {given[1]!r}", "use `is`, or compare it with numbers")
         return NotImplemented
     if any(isinstance(each, list | tuple) for each in given) and any(_repeats(name, each) for each in given):
         return NotImplemented  # As in `[0] * n`.
     if not all(getattr(each, "is_python", type(each) in (bool, int, float, complex)) for each in given):
-        if name == "pow" and isinstance(given[0], Tensor) and given[0].ndim and type(given[1]) in (int, float):
+        if (
+            name == "pow"
+            and isinstance(given[0], Tensor)
+            and (given[0].ndim or given[0].is_array)
+            and type(given[1]) in (int, float)
+        ):
             shortcut = {2: np.square, 0.5: np.sqrt}.get(given[1])  # As NumPy takes them.
             if shortcut and given[0].dtype.kind == "b":
                 return named(tensor_of(given[0], (np.ones(1, bool) ** given[1]).dtype))
@@ -201,6 +221,8 @@ def _operate(name: str, *given: Any) -> Any:
         name in ("and", "or", "xor") and all(own_dtype(each).kind == "b" for each in given)
     ):
         numbers = [tensor_of(each, np.int64).item() if own_dtype(each).kind == "b" else each for each in given]
+    elif name == "lshift":  # Unlike a shift, a product that overflows is an error.
+        return _operate("mul", given[0], 2 ** given[1])
     elif name == "pow" and type(given[1]) is int and given[1] < 0:
         numbers = [given[0], float(given[1])]
     else:
@@ -228,7 +250,7 @@ def _is_natural(given: Any) -> bool:
 def _in_place(name: str) -> Callable[[Any, Any], Any]:
     def method(self: Array, other: Any) -> Any:
         result = _operate(name, self, other)
-        return _write(self, result) if (self.ndim or self.memory.owner) and result is not NotImplemented else result
+        return _write(self, result) if (self.ndim or self.is_array) and result is not NotImplemented else result
 
     return method
 

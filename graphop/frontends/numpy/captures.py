@@ -20,10 +20,11 @@ import numpy as np
 from graphop.base import dtypes
 from graphop.base.arrays import take_in
 from graphop.frontends.numpy.arrays import named
-from graphop.frontends.numpy.functions import FUNCTIONS, Concatenator, apply_function, constants_in
+from graphop.frontends.numpy.dispatch import FUNCTIONS, apply_function, constants_in
+from graphop.frontends.numpy.functions import Concatenator
 from graphop.frontends.numpy.python_types import BUILT_INS, MATH
 from graphop.frontends.numpy.trace import Arguments, Source, Trace, untraceable
-from graphop.frontends.numpy.values import Tensor, holds_tensors, tensor_of, wrap
+from graphop.frontends.numpy.values import Tensor, as_array, holds_tensors, tensor_of, wrap
 from graphop.ir.recorder import valid_name
 
 StandIn = Callable[[Any, Source], Any]  # For graphop's own objects. It gives NotImplemented for any other.
@@ -133,7 +134,8 @@ class Captures:
             made = trace.traced_input(wrap(node, is_python, None if array.ndim else lambda: trace.fix(node.name)))
         if not source.is_argument or type(value) is np.memmap:
             trace.guards.append(lambda arguments: kind_of(get(arguments)) == kind)
-        made.memory.owner = source.name * (not is_python and not isinstance(value, np.generic))
+        made.is_array = type(value) in _ARRAYS
+        made.memory.owner = source.name * made.is_array
         return made
 
     def function(self, original: FunctionType) -> FunctionType:
@@ -174,7 +176,11 @@ class Captures:
 
         def function(*given: Any, **keywords: Any) -> Any:
             if holds_tensors([*given, *keywords.values()]) or (value in FUNCTIONS and value.__name__ in _CREATORS):
-                return named(apply_function(value, given, keywords))
+                result = apply_function(value, given, keywords)
+                if value.__name__.removesuffix("_like") in _GIVE_ARRAYS and isinstance(result, Tensor):
+                    is_scalar = given and result is given[0] and not (result.ndim or result.is_array)
+                    result = as_array(result.copy() if is_scalar else result)  # type: ignore[attr-defined]
+                return named(result)
             return constants_in(value(*given, **keywords))
 
         return function
@@ -186,6 +192,7 @@ class Captures:
 
 
 _CREATORS = ("zeros", "ones", "empty", "full")  # These are not stored as constants.
+_GIVE_ARRAYS = (*_CREATORS, "array", "asarray", "asanyarray", "copy", "where", "select")  # Even with no axes.
 
 
 class _Globals(dict[str, Any]):

@@ -1,9 +1,8 @@
 """NumPy's functions, in terms of ops. Each has the parameters of NumPy's that it supports."""
 
-import inspect
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial, reduce
 from itertools import pairwise
 from typing import Any
@@ -11,11 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from graphop.frontends.numpy.dispatch import FUNCTIONS, constants_in, implements
 from graphop.frontends.numpy.trace import current, untraceable
 from graphop.frontends.numpy.values import (
     Tensor,
     View,
     call,
+    checked,
     common_dtype,
     holds_tensors,
     is_known,
@@ -29,48 +30,6 @@ from graphop.frontends.numpy.values import (
     wrap,
 )
 
-FUNCTIONS: dict[Any, Callable[..., Any]] = {}
-
-
-def implements(*functions: Any) -> Callable[[Any], Any]:
-    return lambda implementation: FUNCTIONS.update(dict.fromkeys(functions, implementation)) or implementation
-
-
-def apply_function(function: Any, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
-    """What has no op is left to NumPy, if all that it reads is known."""
-    name, given = function.__name__, [*arguments, *keywords.values()]
-    reason = f"there is no op for np.{name}"
-    if function in FUNCTIONS:
-        try:
-            bound = inspect.signature(FUNCTIONS[function]).bind(*arguments, **keywords)
-        except TypeError as error:
-            reason = f"np.{name} cannot be traced with these arguments: {error}"
-        else:
-            for key, each in bound.arguments.items():
-                if key in _ARRAY_PARAMETERS and isinstance(each, list | tuple):
-                    bound.arguments[key] = tensor_of(each, bound.arguments.get("dtype") if "array" in name else None)
-            return FUNCTIONS[function](*bound.args, **bound.kwargs)
-    if not is_known(given) or "out" in keywords or function in _WRITERS:
-        raise untraceable(reason, "write it with other functions, or compute it outside the traced one")
-    return constants_in(
-        function(*real_value(list(arguments)), **{key: real_value(each) for key, each in keywords.items()})
-    )
-
-
-_ARRAY_PARAMETERS = ("a", "b", "m", "v", "x", "arr", "array", "values", "weights", "q", "bins")
-_WRITERS = (np.put, np.place, np.putmask, np.put_along_axis, np.fill_diagonal, np.copyto)
-
-
-def constants_in(result: Any) -> Any:
-    """An array of NumPy's own could not be indexed by a traced value, or take one."""
-    if isinstance(result, list | tuple):
-        parts = list(map(constants_in, result))
-        return result._make(parts) if hasattr(result, "_make") else type(result)(parts)
-    return (
-        tensor_of(result) if isinstance(result, np.ndarray) and result.ndim and result.dtype.kind in "biufc" else result
-    )
-
-
 # Making arrays
 
 
@@ -80,11 +39,9 @@ def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
     if value.ndim:
         return call("BroadcastTo", value, shape_operand(shape))
     made = call("Fill", shape_operand(shape), value)
-    return (
-        wrap(made.expression, known=lambda: np.full(real_value(shape), real_value(value)))
-        if is_known([shape, value])
-        else made
-    )
+    if is_known([shape, value]):
+        made = wrap(made.expression, known=lambda: np.full(real_value(shape), real_value(value)))
+    return made
 
 
 def _filled(number: int, shape: Any, dtype: Any = None) -> Any:
@@ -116,7 +73,6 @@ def ascontiguousarray(a: Any, dtype: Any = None) -> Any:
     return copy(a).share_memory(a)
 
 
-@implements(np.array)
 def copy(a: Any, dtype: Any = None) -> Any:
     source = tensor_of(a, dtype)
     made = wrap(source.expression, known=source.known if is_known(source) else None)
@@ -124,7 +80,14 @@ def copy(a: Any, dtype: Any = None) -> Any:
     return made
 
 
-FUNCTIONS[np.copy] = lambda a: copy(a)
+@implements(np.array)
+def array(a: Any, dtype: Any = None, **keywords: Any) -> Any:
+    if keywords not in ({}, {"copy": True}):
+        raise untraceable(f"np.array with {', '.join(keywords)} cannot be traced", "use np.asarray or np.atleast_2d")
+    return copy(a, dtype)
+
+
+FUNCTIONS[np.copy] = lambda a: array(a)
 
 
 @implements(np.arange)
@@ -353,8 +316,9 @@ def tile(a: Any, reps: Any) -> Any:
 @implements(np.repeat)
 def repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
     a, axis = (ravel(a), 0) if axis is None else (tensor_of(a), axis)
-    ends = np.cumsum(broadcast_to(tensor_of(repeats, np.int64), [a.shape[axis]]))
-    return take(a, np.searchsorted(ends, arange(np.sum(repeats * np.ones_like(ends))), "right"), axis)
+    counts = broadcast_to(tensor_of(repeats, np.int64), [a.shape[axis]])
+    total = checked(np.sum(counts), np.sum(np.minimum(counts, 0)), "repeats", "[0, inf)")
+    return take(a, np.searchsorted(np.cumsum(counts), arange(total), "right"), axis)
 
 
 @implements(np.pad)
@@ -408,7 +372,8 @@ def take_along_axis(arr: Any, indices: Any, axis: int = -1) -> Any:
 
 @implements(np.clip)
 def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
-    low, high, a = min if a_min is None else a_min, max if a_max is None else a_max, copy(a)
+    low, high = min if a_min is None else a_min, max if a_max is None else a_max
+    a = copy(a, common_dtype(tensor_of(a), *(each for each in (low, high) if each is not None)))
     a = a if low is None else np.maximum(a, low)
     return a if high is None else np.minimum(a, high)
 

@@ -90,7 +90,7 @@ def get_item(array: Any, key: Any) -> Any:
     ):
         known = array.known
         part = wrap(part.expression, known=lambda: known()[real_value(key)])
-    part.is_natural = array.is_natural
+    part.is_natural, part.is_array = array.is_natural, any(each is ... for each in parts)
     return part.share_memory(array, View(array, read, lambda value: set_item(array, key, value))) if is_basic else part
 
 

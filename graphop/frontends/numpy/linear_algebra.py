@@ -6,18 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from graphop.frontends.numpy.functions import (
-    FUNCTIONS,
-    arange,
-    broadcast_to,
-    copy,
-    eye,
-    implements,
-    moveaxis,
-    ravel,
-    transpose,
-    where,
-)
+from graphop.frontends.numpy.dispatch import FUNCTIONS, implements
+from graphop.frontends.numpy.functions import arange, broadcast_to, copy, eye, moveaxis, ravel, transpose, where
 from graphop.frontends.numpy.trace import untraceable
 from graphop.frontends.numpy.values import Tensor, call, natural, own_dtype, tensor_of
 

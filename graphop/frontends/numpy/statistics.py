@@ -7,7 +7,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from graphop.frontends.numpy.control import trace_repeat
-from graphop.frontends.numpy.functions import FUNCTIONS, copy, implements, ravel, reshape
+from graphop.frontends.numpy.dispatch import FUNCTIONS, implements
+from graphop.frontends.numpy.functions import copy, ravel, reshape
 from graphop.frontends.numpy.trace import current, untraceable
 from graphop.frontends.numpy.values import (
     call,
@@ -144,7 +145,7 @@ def cov(m: Any, y: Any = None, *, ddof: int = 1) -> Any:
     rows = np.vstack([tensor_of(each, np.float64) for each in ([m] if y is None else [m, y])])
     rows = rows - rows.mean(1, keepdims=True)
     matrix = rows @ rows.T / (rows.shape[1] - ddof)
-    return matrix[0, 0] if y is None and np.ndim(m) < 2 else matrix
+    return matrix[0, 0] if rows.shape[0] == 1 else matrix
 
 
 @implements(np.corrcoef)
@@ -217,7 +218,7 @@ def bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Any:
     x = tensor_of(x, np.int64 if own_dtype(x).kind == "b" else None)
     largest = tensor_of(_reduce("Max", x, None, False), np.int64)  # Of nothing, it is the least of its dtype.
     size = np.maximum(largest + (1 if x.dtype.kind == "i" else x.size > 0), minlength)
-    return call("Bincount", x, size, None if weights is None else tensor_of(weights, np.float64))
+    return call("Bincount", x, size, None if weights is None else reshape(tensor_of(weights, np.float64), x.shape))
 
 
 @implements(np.histogram)

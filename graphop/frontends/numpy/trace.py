@@ -1,14 +1,12 @@
 """One tracing of a function: the graph so far, where its inputs come from, and what must hold to reuse it."""
 
 import dis
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from itertools import pairwise, takewhile
-from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
@@ -20,7 +18,7 @@ from graphop.ir.recorder import Recorder
 from graphop.spec.symbols import Size, Symbol, Value
 
 Arguments = tuple[Any, ...]
-_LIBRARIES = tuple(f"{folder}{os.sep}" for folder in (Path(__file__).parents[2], Path(np.__file__).parent))
+_LIBRARIES = ("graphop", "numpy", "scipy", "contextlib")
 _STORES = ("STORE_FAST", "STORE_DEREF")
 _current: ContextVar["Trace | None"] = ContextVar("trace", default=None)
 
@@ -136,9 +134,7 @@ def untraceable(message: str, fix: str, location: Location | None = None) -> Gra
 
 def _user_frame() -> FrameType | None:
     frame: FrameType | None = sys._getframe(1)
-    while frame and (
-        frame.f_code.co_filename.startswith(_LIBRARIES) or frame.f_globals.get("__name__") == "contextlib"
-    ):
+    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in _LIBRARIES:
         frame = frame.f_back
     return frame
 

@@ -50,6 +50,7 @@ class Tensor:
         self.is_python, self.known = is_python, known
         self.memory, self.version = Memory(), 0
         self._view: View | None = None
+        self.is_array = False  # Whether it changes in place even if it has no axes, unlike a scalar.
         self.is_natural = False  # Whether it is surely an index from 0.
         if known and not self.type.shape:
             self._trace.traced[self.type] = self
@@ -87,7 +88,7 @@ class Tensor:
 
     def share_memory(self, base: "Tensor", view: View | None = None) -> "Tensor":
         """Without a `view`, NumPy may or may not have copied, so neither may be read once the other changes."""
-        if self.ndim and base.ndim:
+        if (self.ndim or self.is_array) and (base.ndim or base.is_array):
             self.memory, self.version, self._view = base.memory, base.memory.version, view
         return self
 
@@ -127,6 +128,11 @@ def wrap(expression: Expression, is_python: bool = False, known: Callable[[], An
 
 def natural(tensor: Any) -> Any:
     tensor.is_natural = True
+    return tensor
+
+
+def as_array(tensor: Any, is_array: bool = True) -> Any:
+    tensor.is_array = is_array
     return tensor
 
 
