@@ -78,9 +78,10 @@ def shape_of(size, *shapes):
 def spread(size, *parameters):
     """The result's shape, and the parameters for each of its elements. Each is (values, domain, usual value)."""
     shape = shape_of(size, *(np.shape(values) for values, *_ in parameters))
+    checked = [within(*each) for each in parameters]
     if 0 in shape:
         return shape, *(np.ones(0) for _ in parameters)
-    return shape, *(np.broadcast_to(within(*each), shape).ravel() for each in parameters)
+    return shape, *(np.broadcast_to(each, shape).ravel() for each in checked)
 
 
 def result_type(dtype, *parameters):
@@ -374,7 +375,7 @@ def multinomial_counts(n, pvals, size, seed):
     chances[..., -1] = np.where(abs(chances.sum(-1) - 1) > tolerance, (1 - others).clip(0), chances[..., -1])
     chances = np.broadcast_to(chances, (*shape, k)).reshape(-1, k)
     counts = np.zeros(chances.shape, np.int64)
-    counts[:, 0] = within(np.broadcast_to(n, shape).ravel(), (0, np.inf))
+    counts[:, 0] = np.broadcast_to(within(n, (0, np.inf)), shape).ravel()
     for half in 2 ** np.arange((k - 1).bit_length())[::-1]:
         starts, sums = np.arange(0, k - half, 2 * half), np.add.reduceat(chances, np.arange(0, k, half), 1)
         first, second, totals = sums[:, starts // half], sums[:, starts // half + 1], counts[:, starts]

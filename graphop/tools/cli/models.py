@@ -5,7 +5,7 @@ import sys
 import warnings
 from pathlib import Path
 
-import graphop
+from graphop.api.tensorflow import from_tensorflow
 from graphop.base.errors import listing
 from graphop.text.documents import YAML_SUFFIXES
 from graphop.tools.cli.formats import counted, printable
@@ -27,7 +27,7 @@ def import_model(arguments: argparse.Namespace) -> int:
         arguments.refuse(f"for a model, -o takes a .yaml file, not {printable(str(arguments.output))}")
     outputs = arguments.outputs and [name.strip() for each in arguments.outputs for name in each.split(",")]
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        graph = graphop.from_tensorflow(arguments.sources[0], outputs)
+        graph = from_tensorflow(arguments.sources[0], outputs)
     for warning in caught:
         print(printable(f"warning: {warning.message}"), file=sys.stderr)
     graph.save(arguments.output)
