@@ -1,4 +1,4 @@
-"""Times each example through `graph.run`, the op classes and `graphop run`: `python -m benchmarks.examples`."""
+"""Times examples through `graph.run`, the op classes and `graphop run`: `python -m benchmarks.examples`."""
 
 import tempfile
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Tests kernels on calls that are made up from their specs. It needs Hypothesis: install `graphop[testing]`."""
+"""Tests kernels on calls that are made up from their specs. It needs Hypothesis: install the `testing` extra."""
 
 from graphop.api.library import Library, default_library
 from graphop.runtime.python_kernels import PythonKernel

@@ -17,7 +17,8 @@ def check(name, requirement, scratch):
     python = scratch / name / "bin/python"
     venv.create(scratch / name, with_pip=True)
     run(python, "-m", "pip", "install", "--quiet", requirement)
-    example, expected = (code for language, _, code in blocks(ROOT / "README.md") if language in ("python", "text"))
+    listed = blocks(ROOT / "README.md")
+    example, expected = ("".join(code for kind, _, code in listed if kind == wanted) for wanted in ("python", "text"))
     printed = run(python, "-c", example, cwd=scratch)
     assert printed == expected, printed
     assert "Bincount" in run(python.with_name("graphop"), "ops", cwd=scratch)

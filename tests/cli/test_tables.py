@@ -136,7 +136,7 @@ def test_results_that_do_not_suit_the_file_leave_none(run, file):
 
 def test_without_the_extra(run, write, monkeypatch):
     monkeypatch.setitem(sys.modules, "duckdb", None)
-    assert "graphop[tables]" in run({"x": "T[n]"}, f"x={write('t.csv', TABLE)}:price")
+    assert ".[tables]" in run({"x": "T[n]"}, f"x={write('t.csv', TABLE)}:price")
 
 
 def test_a_list_needs_no_brackets_and_a_seed_may_be_one_number(cli, write):

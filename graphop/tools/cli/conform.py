@@ -32,7 +32,8 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         from graphop.tools.conformance.suite import trials
     except ModuleNotFoundError as error:
-        raise GraphopError(f"conform needs {error.name}; install graphop[testing]", "missing_package") from None
+        message = f"conform needs {error.name}; run `pip install '.[testing]'` in graphop's checkout"
+        raise GraphopError(message, "missing_package") from None
     if not (arguments.kernels or arguments.specs):
         arguments.refuse("name the kernels with --kernels MODULE, or an installed pack with --specs NAME")
     plan = partial(trials, arguments.specs, arguments.kernels, arguments.ops, arguments.calls)

@@ -29,7 +29,7 @@ def import_duckdb() -> Any:
     try:
         import duckdb
     except ImportError as error:
-        fix = "run `pip install 'graphop[tables]'`"
+        fix = "run `pip install '.[tables]'` in graphop's checkout"
         raise Problem("missing_package", f"tables need duckdb, which does not load ({error})", fix) from None
     return duckdb
 
