@@ -42,6 +42,13 @@ def activations(x):
 
 
 @case(X)
+def rare_ops(x):
+    pair = tf.cast(tf.abs(tf.stack([x, x * 2])) * 10, tf.uint8)
+    product = tf.raw_ops.BatchMatMulV3(x=pair, y=pair, Tout=tf.int32, adj_y=True)
+    return tf.math.xlog1py(tf.nn.relu(x), tf.sign(x)), tf.math.rint(x * 2), product
+
+
+@case(X)
 def waves(x):
     return tf.sin(x) + tf.cos(x), tf.nn.leaky_relu(x, 0.1)
 
@@ -340,8 +347,9 @@ def test_placeholder_with_default():
     assert (graph(x=3.0)["y"], graph(x=3.0, scale=5.0)["y"]) == (6, 15)
 
 
-@pytest.mark.parametrize(("name", "activation"), [("Relu", tf.nn.relu), ("Relu6", tf.nn.relu6), ("Elu", tf.nn.elu)])
-def test_fused_matmul(name, activation):
+@pytest.mark.parametrize("name", ["Relu", "Relu6", "Elu", "LeakyRelu", "Sigmoid", "Tanh", "Softplus"])
+def test_fused_matmul(name):
+    activation = tf.nn.leaky_relu if name == "LeakyRelu" else getattr(tf.nn, name.lower())
     inputs = "".join(node(each, "Placeholder", dtype="type: DT_FLOAT") for each in "xwb")
     fused = node("y", "_FusedMatMul", *"xwb", fused_ops=f"list {{ s: 'BiasAdd' s: '{name}' }}", num_args="i: 1")
     assert_same(imported(graph_def(inputs + fused))(X, W1.numpy(), B1.numpy()), activation(X @ W1 + B1))
