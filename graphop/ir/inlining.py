@@ -26,7 +26,8 @@ def _uses(expressions: Iterable[Expression]) -> Counter[str]:
         if isinstance(expression, Name):
             counts[expression.name] += 1
         elif isinstance(expression, Repeat):
-            counts.update(2 * list(mentioned(expression._replace(carry=dict.fromkeys(expression.carry, _NOTHING)))))
+            inside = expression._replace(rounds=_NOTHING, carry=dict.fromkeys(expression.carry, _NOTHING))
+            counts.update(2 * list(mentioned(inside)))
         counts += _uses(operands(expression))
     return counts
 

@@ -67,7 +67,9 @@ def test_a_saved_graph_has_the_users_names_and_the_same_bits(tmp_path):
     graph = price.graph(100.0, 1000, 5, graphop.Generator(1))
     graph.save(tmp_path / "price.yaml")
     text = (tmp_path / "price.yaml").read_text()
-    assert all(part in text for part in ("final:\n    repeat:", "index: t\n", " s: ", "A call option."))
+    assert all(
+        part in text for part in ("final:\n    repeat: Maximum(steps, 0)", "index: t\n", " s: ", "A call option.")
+    )
     feeds = {"spot": 100.0, "paths": 1000, "steps": 5, "seed": 3}
     assert graphop.load(tmp_path / "price.yaml").run(feeds) == graph.run(feeds)
 
