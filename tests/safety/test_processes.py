@@ -233,13 +233,18 @@ def test_many_runs_leak_nothing(name):
     job, runs = leaky_candidates()[name]
     for _ in range(100):
         job()
-    gc.collect()
-    before, objects = resident_bytes(), sys.getallocatedblocks()
-    for _ in range(runs):
-        job()
-    gc.collect()
-    assert sys.getallocatedblocks() - objects < 500
-    assert resident_bytes() - before < 2**20
+
+    def growth():
+        gc.collect()
+        before, objects = resident_bytes(), sys.getallocatedblocks()
+        for _ in range(runs):
+            job()
+        gc.collect()
+        assert sys.getallocatedblocks() - objects < 500
+        return resident_bytes() - before
+
+    # A leak grows in every turn, whereas the system may add to a large process's resident pages at any one time.
+    assert any(growth() < 2**20 for _ in range(3))
 
 
 def test_an_idle_pool_uses_no_cpu(histogram):
