@@ -61,7 +61,7 @@ sanitize: .venv/with-test
 		$(BIN)/python setup.py --quiet build --build-base build/sanitize --build-lib build/sanitize/lib
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
-		$(BIN)/pytest --quiet --capture=sys -o "pythonpath=build/sanitize/lib tests" $(ARGS) \
+		$(BIN)/pytest --quiet --capture=sys -o "pythonpath=build/sanitize/lib tests ." $(ARGS) \
 		tests/test_kernels.py tests/kernels tests/safety/test_any_call.py tests/safety/test_arrays.py \
 		tests/safety/test_changing_inputs.py tests/graph
 
