@@ -23,6 +23,7 @@ class Local:
     last_use: int = -1  # Of a root or any alias of it.
     is_overwritten: bool = False
     depends_on_round_only: bool = False
+    is_stored_by_fallback: bool = True  # And would then take memory that the region saves.
 
     def __post_init__(self) -> None:
         self.root = self.root or self
@@ -52,13 +53,6 @@ class RegionTable:
     is_outermost: bool = False  # Of the loops, and so the one whose progress is shown.
     by_value: dict[Value, Local] = field(default_factory=dict)
 
-    @property
-    def has_streaming_fallback(self) -> bool:
-        """Whether its fallback, too, would store nothing but the results."""
-        return isinstance(self.node, Region) and all(
-            getattr(each, "consumer", None) for each in self.node.fallback[:-1]
-        )
-
     def is_known_before(self, scalar: Scalar) -> bool:
         """Whether it reads nothing that the region makes."""
         sources = scalar.sources if isinstance(scalar, Symbol) else ()
@@ -80,6 +74,9 @@ def table_of_region(region: Region) -> RegionTable:
     for result in table.results:
         if result.root.role == "temporary":
             result.root.role = "result"
+    stored = {value for unit in region.fallback[:-1] if not getattr(unit, "consumer", None) for value in unit.outputs}
+    for local in table.locals:
+        local.is_stored_by_fallback = local.value in stored
     _assign_buffers(table, [result.root for result in table.results])
     return table
 

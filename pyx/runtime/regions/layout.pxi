@@ -7,8 +7,9 @@ cdef enum:
     LARGEST_WHOLE_LOOP = 16384  # Beyond, the regions inside the body do better.
     SMALL_SIDE_VALUE = 256  # One that is not split is computed again for each tile.
     WIDE_ROW = 16384  # Such rows outgrow the cache.
-    # The buffers together may be a little larger than the L1 cache, as a step uses only two or three of them.
+    # The buffers together may be larger than the L1 cache, as a step uses only two or three of them.
     TILE_BYTES = 64 << 10
+    ELEMENTWISE_TILE_BYTES = 128 << 10  # Without kernels, which have buffers of their own.
     LONGEST_TILE = 2048
     # In elements, to repay a call:
     SHORTEST_LOOP_CALL = 256
@@ -217,18 +218,21 @@ cdef void measure_buffers(Region* region, int64_t tile_rows) noexcept nogil:
 cdef bint choose_tile(Region* region) noexcept nogil:
     cdef int64_t row_bytes = 1, widest = 1, shortest = SHORTEST_LOOP_CALL, tile, tiles, unit
     cdef int i, workers = region.machine.workers
+    cdef bint saves_wide_value = False
     cdef const Member* member
     for i in range(region.member_count):
         member = &region.members[i]
         if member.row_axes:
             widest = max(widest, output_of(member).width)
+            saves_wide_value |= output_of(member).width > WIDE_ROW and output_of(member).is_stored_by_fallback
             shortest = shortest if member.step.call.fill != NULL else SHORTEST_KERNEL_CALL
     measure_buffers(region, 1)
     for i in range(region.buffer_count):
         row_bytes += region.buffer_offsets[i]
-    if widest > WIDE_ROW and (region.has_streaming_fallback or region.rows < 2 * workers):
+    if widest > WIDE_ROW and (not saves_wide_value or region.rows < 2 * workers):
         return False
-    tile = max(TILE_BYTES // row_bytes, ceil_divide(shortest, widest))
+    tile = (TILE_BYTES if shortest == SHORTEST_KERNEL_CALL else ELEMENTWISE_TILE_BYTES) // row_bytes
+    tile = max(tile, ceil_divide(shortest, widest))
     tile = min(tile, <int64_t>LONGEST_TILE)
     if region.rounds != NULL:  # The threads get equal shares, which counts as there may be few tiles.
         tiles = ceil_divide(ceil_divide(region.rows, tile), workers) * workers

@@ -35,6 +35,7 @@ cdef struct Local:
     Role role
     bint is_overwritten
     bint is_read_outside
+    bint is_stored_by_fallback
     # Layout:
     int64_t width  # Elements in a row, or 0 if it is not split into rows.
     bint is_batched  # Whether it is made for many rounds at once,
@@ -89,7 +90,6 @@ cdef struct Region:
     Number* rounds  # NULL unless it is a loop.
     bint is_outermost
     bint has_code
-    bint has_streaming_fallback
     int64_t instance_bytes
     Local** movable  # The roots whose memory is not the region's own.
     int movable_count

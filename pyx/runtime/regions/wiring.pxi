@@ -14,7 +14,7 @@ cdef wire_region(Frame frame, Region* region, described):
     cdef Py_ssize_t i
     table = described.table
     region.machine, region.step = &frame.machine, &frame.machine.steps[<Py_ssize_t>described.step]
-    region.is_outermost, region.has_streaming_fallback = table.is_outermost, table.has_streaming_fallback
+    region.is_outermost = table.is_outermost
     region.guards, region.guard_count = wire_registers(frame, described.guards), len(described.guards)
     region.sizes, region.size_count = wire_registers(frame, described.sizes), len(described.sizes)
     region.buffer_count = table.buffer_count
@@ -62,6 +62,7 @@ cdef wire_locals(Frame frame, Region* region, described, dict numbers):
         local.slot, local.number = &frame.machine.slots[<Py_ssize_t>described.slots[i]], i
         local.root, local.buffer = &region.locals[<Py_ssize_t>numbers[each.root]], each.buffer
         local.role, local.is_overwritten = ROLES[each.role], each.is_overwritten
+        local.is_stored_by_fallback = each.is_stored_by_fallback
         region.batched_count += each.depends_on_round_only
         is_constant = each.value.constant is not None
         # A constant stays where it is, but a long one is walked along with the rows.
