@@ -9,6 +9,7 @@ from numerics.halves cimport bits_of, float_from
 from numerics.indices cimport (
     CACHE_LINE, ROWS_AHEAD, UNROLL, Upcoming, prefetch, prefetch_all, prefetch_item, prefetch_row
 )
+from numerics.widening cimport stored as Cell
 from abi.kernel cimport FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT16, UINT32, UINT64, VECTOR_BYTES, Dtype
 
 # A function that returns `flattened` has all its calls inlined, so each constant argument gets a loop of its own.
@@ -71,18 +72,6 @@ ctypedef fused Unsigned:
     uint16_t
     uint32_t
     uint64_t
-
-ctypedef fused Cell:
-    int8_t
-    int16_t
-    int32_t
-    int64_t
-    uint8_t
-    uint16_t
-    uint32_t
-    uint64_t
-    float
-    double
 
 
 cdef inline bint is_sum(Operation operation) noexcept nogil:
