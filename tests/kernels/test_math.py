@@ -7,7 +7,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 from oracles import ORACLES, same_bits
-from oracles.math import FLOATS, HALVES, INTEGERS, ULPS, fits, quietly, special_floats, values
+from oracles.conversion import fits
+from oracles.math import ULPS
+from oracles.operands import FLOATS, HALVES, INTEGERS, quietly, special_floats, values
 
 import graphop
 from graphop import ops

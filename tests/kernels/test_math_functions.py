@@ -3,7 +3,8 @@
 import mpmath
 import numpy as np
 import pytest
-from oracles.math import ULPS, quietly
+from oracles.math import ULPS
+from oracles.operands import quietly
 
 import graphop
 from graphop import ops

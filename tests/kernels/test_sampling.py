@@ -5,53 +5,26 @@ import ml_dtypes
 import numpy as np
 import pytest
 from oracles import sampling as model
+from samplers import (
+    FIRST_UNIFORM,
+    INF,
+    LOGITS,
+    NAN,
+    SEED,
+    SIGNIFICANCE,
+    assert_fits,
+    distinct,
+    each_op,
+    error_of,
+    sample,
+    sample_logits,
+    sample_weights,
+    softmax,
+)
 from scipy import stats
 
 import graphop
-from graphop import InputError, ops
-
-INF, NAN = np.inf, np.nan
-LOGITS = [[0.0, 1.0, 2.0, 3.0], [3.0, 2.0, 1.0, 0.0]]
-SEED = np.array([1, 2])
-FIRST_UNIFORM = 0.7524837538451801  # Of SEED's stream.
-SIGNIFICANCE = 1e-3
-
-sample = ops.StatelessMultinomial()
-sample_weights = ops.StatelessMultinomial(normalized=True)
-sample_logits = ops.SampleLogits()
-distinct = ops.SampleWithoutReplacement()
-
-ONE_DRAW = {
-    "StatelessMultinomial": lambda logits: sample(logits, 1, SEED),
-    "Multinomial": lambda logits: ops.Multinomial(seed=1)(logits, 1),
-    "RandomMultinomial": lambda logits: ops.RandomMultinomial(seed=1, dtype="int64")(logits.T, 1).T,
-    "SampleLogits": lambda logits: sample_logits(logits, SEED),
-    "SampleWithoutReplacement": lambda logits: distinct(logits, 1, SEED),
-}
-each_op = pytest.mark.parametrize("draw", ONE_DRAW.values(), ids=ONE_DRAW)
-
-
-def error_of(op, *inputs, **named):
-    with pytest.raises(InputError) as caught:
-        op(*inputs, **named)
-    return caught.value
-
-
-def softmax(logits):
-    weights = np.exp(np.asarray(logits, np.float64))
-    return weights / weights.sum()
-
-
-def assert_fits(draws, probabilities):
-    counts = np.bincount(draws.ravel(), minlength=len(probabilities))
-    possible = probabilities > 0
-    assert not counts[~possible].any()
-    assert stats.chisquare(counts[possible], draws.size * probabilities[possible]).pvalue > SIGNIFICANCE
-
-
-def assert_independent(first, second):
-    assert stats.chi2_contingency(stats.contingency.crosstab(first.ravel(), second.ravel()).count)[1] > SIGNIFICANCE
-
+from graphop import ops
 
 # Known answers
 
@@ -396,46 +369,6 @@ def test_a_bad_setting_names_its_row(name, value):
     assert error.code == f"bad_{name}"
     assert "row 1" in str(error)
     assert error_of(sample_logits, LOGITS, SEED, **{name: value}).code == f"bad_{name}"
-
-
-# Statistics
-
-
-@each_op
-@pytest.mark.parametrize("classes", [12, 200])
-def test_draws_fit_the_softmax(draw, classes):
-    logits = np.random.default_rng(1).uniform(-1, 1, classes).astype(np.float32)
-    logits[::5] = -INF
-    assert_fits(draw(np.tile(logits, (10_000, 1))), softmax(logits))
-
-
-def test_many_draws_from_one_row_fit_and_are_independent():
-    logits = np.random.default_rng(2).standard_normal((1, 500))
-    draws = sample(logits, 400_000, SEED)[0]
-    assert_fits(draws, softmax(logits[0]))
-    assert_independent(draws[::2] // 50, draws[1::2] // 50)
-
-
-@each_op
-def test_rows_are_independent(draw):
-    draws = draw(np.zeros((20_000, 6), np.float32))
-    assert_independent(draws[::2], draws[1::2])
-
-
-def test_successive_calls_are_independent():
-    op, logits = ops.Multinomial(seed=3), np.zeros((100, 6), np.float32)
-    assert_independent(op(logits, 100), op(logits, 100))
-
-
-@pytest.mark.parametrize("step", [(0, 1), (1, 0)])
-def test_neighbouring_seeds_are_independent(step):
-    logits, seeds = np.zeros((10_000, 6), np.float32), 2 * np.arange(10_000)[:, None] * step
-    assert_independent(sample(logits, 1, seeds), sample(logits, 1, seeds + step))
-
-
-def test_fold_in_steps_are_independent():
-    logits = np.zeros((10_000, 6), np.float32)
-    assert_independent(*(sample(logits, 1, ops.FoldIn()(SEED, step)) for step in (0, 1)))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, ml_dtypes.bfloat16])

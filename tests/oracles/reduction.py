@@ -7,6 +7,7 @@ import ml_dtypes
 import numpy as np
 
 from oracles import Rejected, oracle, same_bits
+from oracles.operands import pick
 
 FLOATS = [np.float32, np.float32, np.float32, np.float64, np.float64, np.float16, ml_dtypes.bfloat16]
 INTEGERS = [np.int32, np.int64, np.int8, np.int16, np.uint8, np.uint16, np.uint32, np.uint64]
@@ -16,10 +17,6 @@ LANES, SEQUENTIAL, BLOCK, RUN = 16, 32, 1024, 16
 
 def is_integer(x):
     return x.dtype.kind in "iub"
-
-
-def pick(rng, options):
-    return options[rng.integers(len(options))]
 
 
 def shape_of(rng, size, rank):

@@ -9,6 +9,7 @@ import ml_dtypes
 import numpy as np
 
 from oracles import Rejected, oracle, same_bits
+from oracles.operands import pick
 
 HALVES = [np.float16, ml_dtypes.bfloat16]
 FLOATS = [np.float32, np.float32, np.float64, *HALVES]
@@ -55,10 +56,6 @@ def within_bounds(found, expected):
 
 
 total_oracle = partial(oracle, compare=within_bounds, tensorflow=within_bounds)
-
-
-def pick(rng, choices):
-    return choices[rng.integers(len(choices))]
 
 
 def random_shape(rng, size, rank):

@@ -13,7 +13,8 @@ import ml_dtypes
 import numpy as np
 import tensorflow as tf
 from oracles import streams
-from oracles.math import rounded_to_odd, rounds_up_to_whole
+from oracles.conversion import rounded_to_odd
+from oracles.math import rounds_up_to_whole
 from oracles.scatter import bounded, has_free_order
 from tensorflow.python.framework import op_def_registry
 
