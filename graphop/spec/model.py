@@ -96,6 +96,9 @@ class Traits:
     sliced: tuple[str, ...] = ()
     broadcast: tuple[str, ...] = ()
     picks: tuple[str, ...] = ()
+    works_along: tuple[str, ...] = ()
+    segments: tuple[str, ...] = ()
+    floats_never_fail: bool = False
     distinct: bool = False
     keeps_values: bool = False
     derives_seed: bool = False

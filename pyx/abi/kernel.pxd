@@ -18,7 +18,7 @@ cdef extern from *:
     #else
     #define VECTOR_BYTES 16
     #endif
-    #define KERNEL_CAPSULE "graphop.Kernel.1"
+    #define KERNEL_CAPSULE "graphop.Kernel.2"
     #define kernel_state(call, size) ({ \\
         _Static_assert((size) <= sizeof((call)->state), "a kernel's state is larger than Call.state"); \\
         (void*)(call)->state; \\
@@ -77,6 +77,7 @@ cdef struct Tensor:
     void* buffer  # The runtime's own.
     # In bytes, or NULL if it is contiguous. Only an input named in `strided` has any, and only with one or two axes.
     const int64_t* strides
+    const char* next_round  # In a loop, its next round's elements if they are made already, to prefetch by. Or NULL.
 
 cdef struct Attr:
     const char* name
@@ -103,12 +104,22 @@ cdef struct Lookup:
     const char* scales  # If not NULL, each row is to be multiplied by its own float32 or float64.
     Call* finder
     void (*find)(Call* finder, int64_t start, int64_t count, int64_t* rows) noexcept nogil  # At most TILE rows.
+    const Tensor* picks  # If not NULL, these are the rows, unchecked. `find` must be given any that is out of range.
+    int64_t row_count
+
+# A scatter may offer this after a run: it would be faster, and give the same bits, if each run of `span` items were
+# sorted stably by `id >> shift`. A loop whose ids never change does that once.
+cdef struct Grouping:
+    int64_t span  # Or 0 if there is no offer.
+    int shift
+    int64_t groups
 
 cdef struct Runtime:
     void (*parallel_for)(int workers, Task task, void* context, int64_t total, int64_t grain) noexcept nogil
     void* (*scratch)(Call* call, int64_t count, int64_t itemsize) noexcept nogil
     bint (*materialize)(Call* call, Tensor* tensor) noexcept nogil
     bint (*allocate)(Call* call, Tensor* output) noexcept nogil
+    bint (*borrow)(Call* call, int64_t offset) noexcept nogil
     void (*report)(Call* call, Fault fault) noexcept nogil
 
 cdef struct Kernel:
@@ -133,6 +144,7 @@ cdef struct Call:
     int64_t grain  # The fewest elements of a producer worth a thread; `prepare` may change it.
     int64_t state[32]  # Reached through `state`.
     Lookup lookup
+    Grouping grouping
     Fault fault
     const Runtime* runtime
     void* scratches  # The runtime's own.
@@ -198,6 +210,11 @@ cdef inline void* scratch(Call* call, int64_t count, int64_t itemsize) noexcept 
 cdef inline bint allocate_output(Call* call, int port) noexcept nogil:
     """For an output with a size of `_`, once the kernel has set that in its shape. On False, it just returns."""
     return call.runtime.allocate(call, call.outputs[port])
+
+
+cdef inline bint borrow(Call* call, int64_t offset) noexcept nogil:
+    """Makes the output the first input's own memory, from `offset` bytes on. On False, the kernel copies instead."""
+    return call.runtime.borrow(call, offset)
 
 
 cdef inline void parallel_for(Call* call, Task task, void* context, int64_t total, int64_t grain) noexcept nogil:

@@ -4,7 +4,7 @@ cdef enum:
     LIGHT_WORK = 1 << 15  # In elements. Less is done holding the GIL, and between looks at the clock.
     STEP_WORK = 32
 
-cdef Runtime runtime = Runtime(run_in_parallel, give_scratch, materialize_input, allocate_sized, report)
+cdef Runtime runtime = Runtime(run_in_parallel, give_scratch, materialize_input, allocate_sized, borrow_input, report)
 
 
 cdef inline bint must_release_gil(Machine* machine, int64_t work) noexcept nogil:

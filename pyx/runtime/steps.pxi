@@ -143,6 +143,18 @@ cdef bint allocate_sized(Call* call, Tensor* output) noexcept nogil:
     return count_elements(<Step*>call, output) and allocate(<Step*>call, output)
 
 
+cdef bint borrow_input(Call* call, int64_t offset) noexcept nogil:
+    """A region's values keep their places, and a small part must not keep much memory alive."""
+    cdef Tensor* output = call.outputs[0]
+    cdef Buffer* source = <Buffer*>call.inputs[0].buffer
+    if output.buffer == NULL or (source != NULL and source.capacity > 2 * output.size * output.itemsize):
+        return False
+    (<Step*>call).allocated -= output.size * output.itemsize
+    share(output, call.inputs[0], (<Step*>call).spares)
+    output.data += offset
+    return True
+
+
 cdef inline bint materialize_unread(Call* call) noexcept nogil:
     """Nobody reads the inputs of an empty output, but their regions' faults must surface."""
     cdef int port

@@ -17,7 +17,7 @@ raises:
   overflow: >-
     {where} is {found}, and its sum overflows {T}; use a wider dtype, as in int64(0) or float64(x),
     or an unsigned one to wrap
-traits: {elementwise: true, value: x + y}
+traits: {elementwise: true, value: x + y, floats_never_fail: true}
 examples:
   - given: {x: [[10], [20]], y: [1, 2, 3]}
     expect: {y: [[11, 12, 13], [21, 22, 23]]}

@@ -19,7 +19,7 @@ outputs:
     doc: The converted values.
 raises:
   out_of_range: "{where} is {found}, which {DstT} cannot hold; use a wider dtype, or clamp with Minimum and Maximum"
-traits: {elementwise: true, keeps_values: true}
+traits: {elementwise: true, keeps_values: true, floats_never_fail: true}
 examples:
   - given: {x: [1.9, -1.9], DstT: int32}
     expect: {y: [1, -1]}

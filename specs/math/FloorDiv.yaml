@@ -20,7 +20,7 @@ raises:
   overflow: >-
     {where} is {found}, and its quotient overflows {T}; use a wider dtype, as in int64(0) or float64(x),
     or an unsigned one to wrap
-traits: {elementwise: true}
+traits: {elementwise: true, floats_never_fail: true}
 examples:
   - given: {x: [7, -7, 7], y: [2, 2, -2]}
     expect: {y: [3, -4, -4]}

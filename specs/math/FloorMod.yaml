@@ -17,7 +17,7 @@ outputs:
     doc: The remainders.
 raises:
   division_by_zero: "{where} is 0, but integers cannot be divided by zero; Cast to a float to get inf or NaN"
-traits: {elementwise: true}
+traits: {elementwise: true, floats_never_fail: true}
 examples:
   - given: {x: [7, -7, 7], y: [3, 3, -3]}
     expect: {y: [1, 2, -2]}

@@ -19,7 +19,7 @@ raises:
   overflow: >-
     {where} is {found}, and its product overflows {T}; use a wider dtype, as in int64(0) or float64(x),
     or an unsigned one to wrap
-traits: {elementwise: true, value: x * y}
+traits: {elementwise: true, value: x * y, floats_never_fail: true}
 examples:
   - given: {x: [[1, 2], [3, 4]], y: [[10], [-1]]}
     expect: {y: [[10, 20], [-3, -4]]}

@@ -14,7 +14,7 @@ raises:
   overflow: >-
     {where} is {found}, and its negative overflows {T}; use a wider dtype, as in int64(0) or float64(x),
     or an unsigned one to wrap
-traits: {elementwise: true, value: -x}
+traits: {elementwise: true, value: -x, floats_never_fail: true}
 examples:
   - given: {x: [1, -2, 0]}
     expect: {y: [-1, 2, 0]}

@@ -20,7 +20,7 @@ raises:
   overflow: >-
     {where} is {found}, and its power overflows {T}; use a wider dtype, as in int64(0) or float64(x),
     or an unsigned one to wrap
-traits: {elementwise: true}
+traits: {elementwise: true, floats_never_fail: true}
 examples:
   - given: {x: [2, -3, 0], y: [10, 3, 0]}
     expect: {y: [1024, -27, 1]}

@@ -17,7 +17,7 @@ raises:
   overflow: >-
     {where} is {found}, and its difference overflows {T}; use a wider dtype, as in int64(0) or float64(x),
     or an unsigned one to wrap
-traits: {elementwise: true, value: x - y}
+traits: {elementwise: true, value: x - y, floats_never_fail: true}
 examples:
   - given: {x: [1.5, 4.0], y: 2}
     expect: {y: [-0.5, 2.0]}

@@ -21,6 +21,7 @@ outputs:
 traits:
   independent_axes: min([*axes(axis, ndim(input)), ndim(input)])
   sliced: [input]
+  works_along: [axis]
 examples:
   - given: {input: [[false, true], [true, true]], axis: 1}
     expect: {y: [false, true]}

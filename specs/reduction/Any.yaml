@@ -21,6 +21,7 @@ outputs:
 traits:
   independent_axes: min([*axes(axis, ndim(input)), ndim(input)])
   sliced: [input]
+  works_along: [axis]
 examples:
   - given: {input: [[false, true], [false, false]], axis: 1}
     expect: {y: [true, false]}

@@ -26,6 +26,7 @@ require:
 traits:
   independent_axes: axes(dimension, ndim(input))[0]
   sliced: [input]
+  works_along: [dimension]
 examples:
   - given: {input: [[1, 7, 7], [9, 2, 3]], dimension: 1}
     expect: {y: [0, 1]}

@@ -32,6 +32,8 @@ raises:
 traits:
   independent_axes: axes(axis, ndim(x))[0]
   sliced: [x]
+  works_along: [axis]
+  floats_never_fail: true
 examples:
   - given: {x: [1, 2, 3], axis: 0}
     expect: {y: [1, 3, 6]}

@@ -23,6 +23,7 @@ outputs:
 traits:
   independent_axes: min([*axes(axis, ndim(input)), ndim(input)])
   sliced: [input]
+  works_along: [axis]
 examples:
   - given: {input: [1000.0, 1000.0]}
     expect: {y: 1000.6931}

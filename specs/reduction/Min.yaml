@@ -21,6 +21,7 @@ outputs:
 traits:
   independent_axes: min([*axes(axis, ndim(input)), ndim(input)])
   sliced: [input]
+  works_along: [axis]
 examples:
   - given: {input: [[1, 5], [4, 2]]}
     expect: {y: 1}

@@ -24,6 +24,8 @@ raises:
 traits:
   independent_axes: min([*axes(axis, ndim(input)), ndim(input)])
   sliced: [input]
+  works_along: [axis]
+  floats_never_fail: true
 examples:
   - given: {input: [[1, 2, 3], [4, 5, 6]], axis: 1}
     expect: {y: [6, 120]}

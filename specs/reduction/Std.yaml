@@ -25,6 +25,7 @@ outputs:
 traits:
   independent_axes: min([*axes(axis, ndim(input)), ndim(input)])
   sliced: [input]
+  works_along: [axis]
 examples:
   - given: {input: [[1.0, 3.0], [2.0, 6.0]], axis: 1}
     expect: {y: [1.0, 2.0]}

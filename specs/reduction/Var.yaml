@@ -27,6 +27,7 @@ outputs:
 traits:
   independent_axes: min([*axes(axis, ndim(input)), ndim(input)])
   sliced: [input]
+  works_along: [axis]
 examples:
   - given: {input: [[1.0, 2.0], [3.0, 6.0]]}
     expect: {y: 3.5}

@@ -37,6 +37,7 @@ raises:
   index_out_of_range: "{where} is {found}, but values to count must not be negative"
   overflow: "the weight for {where} makes bin {found} overflow; Cast the weights to a wider dtype"
   count_overflow: "a count of {detail} does not fit the dtype of the empty weights; leave them out to count in int64"
+traits: {segments: [arr, weights]}
 examples:
   - given: {arr: [1, 1, 3, 7], size: 4}
     expect: {y: [0, 2, 0, 1]}

@@ -30,6 +30,7 @@ require:
 raises:
   index_out_of_range: >-
     {where} is {found}, but ids must be below num_segments, which is {num_segments}; a negative id drops its slice
+traits: {segments: [segment_ids, data]}
 examples:
   - given: {data: [[1.0, 2.0], [3.0, 4.0], [5.0, 6.0], [7.0, 8.0]], segment_ids: [0, 2, 0, -1], num_segments: 3}
     expect: {y: [[1.0, 2.0], [3.4028234e38, 3.4028234e38], [3.0, 4.0]]}

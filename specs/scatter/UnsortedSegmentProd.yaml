@@ -32,6 +32,7 @@ raises:
   index_out_of_range: >-
     {where} is {found}, but ids must be below num_segments, which is {num_segments}; a negative id drops its slice
   overflow: "the slice for {where} makes segment {found} overflow; Cast the data to a wider dtype"
+traits: {segments: [segment_ids, data]}
 examples:
   - given: {data: [[1.0, 2.0], [3.0, 4.0], [5.0, 6.0], [7.0, 8.0]], segment_ids: [0, 2, 0, -1], num_segments: 3}
     expect: {y: [[5.0, 12.0], [1.0, 1.0], [3.0, 4.0]]}

@@ -1,6 +1,7 @@
 """Indexing and NumPy's other operators, against NumPy."""
 
 import html
+import itertools
 
 import numpy as np
 import pytest
@@ -203,3 +204,13 @@ def test_it_is_saved_and_drawn_as_it_was_written(tmp_path):
     assert written in (tmp_path / "saved.yaml").read_text()
     assert "x[i, None, ::-1][..., :k].T" in html.unescape(graph.draw("dot"))
     assert {"x", "i", "k", "u", "cube"} == set(graph.to_networkx().predecessors("y"))
+
+
+def test_a_contiguous_slice_is_not_copied_and_never_shares_memory_with_a_result():
+    x = np.arange(50_000, dtype=np.float32)
+    nodes = "a: x * 2\nlater: a[1:]\nstep: later - x[:-1]\nbumped: TensorScatterAdd(a, [[1]], [1.])\ntail: x[7:]"
+    profile = build("x: float32[n]", nodes, "later, step, bumped, tail").profile({"x": x})
+    found = profile.results
+    assert profile.nodes["later"].allocated_bytes == profile.nodes["tail"].allocated_bytes == 0
+    assert (found["later"][0], found["step"][5], found["bumped"][1], found["tail"][0]) == (2, 7, 3, 7)
+    assert not any(np.shares_memory(*pair) for pair in itertools.combinations([x, *found.values()], 2))

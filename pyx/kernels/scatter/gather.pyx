@@ -201,7 +201,10 @@ cdef void prepare(Call* call, Indices indices, int first_row_axis, int64_t repea
     cdef const Tensor* strided = params if params.strides != NULL and 8 * call.outputs[0].size < params.size else NULL
     cdef const char* table = params.data if strided != NULL else contiguous_data(call, params)
     (<Gather*>state(call, sizeof(Gather)))[0] = Gather(indices, table, strided, width, repeats, ahead, params.itemsize)
-    call.lookup = Lookup(table, width, NULL, call, look_up)
+    cdef bint is_list = indices.depth == 1 and indices.per_batch == indices.count and repeats == 1
+    call.lookup = Lookup(table, width, NULL, call, look_up, NULL, 0)
+    if is_list:
+        call.lookup.picks, call.lookup.row_count = indices.tensor, indices.limits[0]
     if params.size == 0 or indices.skips or strided != NULL:
         call.lookup.width = 0
     call.grain = MOVE_GRAIN // (params.itemsize + ROW_COST // max(width, 1))

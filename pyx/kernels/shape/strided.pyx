@@ -11,7 +11,7 @@ from numerics.axes cimport axis_at
 from numerics.filling cimport MOVE_GRAIN, fill_all
 from numerics.indices cimport prefetch
 from numerics.items cimport SQUARE, Item1, Item2, Item4, Item8, copy_runs, item_t, transpose_square
-from abi.kernel cimport MAX_RANK, Call, Tensor, attr, integer_at, kernel, parallel_for
+from abi.kernel cimport MAX_RANK, Call, Tensor, attr, borrow, integer_at, kernel, parallel_for
 
 cdef enum:
     AHEAD = 128  # Bytes. The CPU's own prefetcher cannot follow this many lines at once.
@@ -267,7 +267,13 @@ cdef void copy_block(Call* call, const char* source, char* target, const int64_t
 
 
 cdef void copy_whole(Call* call, int64_t offset, Steps* steps) noexcept nogil:
-    copy_block(call, call.inputs[0].data + offset, call.outputs[0].data, call.outputs[0].shape, steps)
+    cdef const Tensor* output = call.outputs[0]
+    cdef bint is_contiguous = output.size * output.itemsize > LONG_RUN
+    cdef int axis
+    for axis in range(output.rank):
+        is_contiguous &= output.shape[axis] == 1 or steps.source[axis] == steps.target[axis]
+    if not (is_contiguous and borrow(call, offset)):
+        copy_block(call, call.inputs[0].data + offset, output.data, output.shape, steps)
 
 
 # The runtime copies index vectors as short as these ops', so no other thread can change one after its check.
@@ -423,7 +429,7 @@ cdef void make_contiguous(Call* call) noexcept nogil:
     cdef Steps steps
     if find_steps(call, steps.source, steps.target):
         memcpy(steps.source, call.attrs[0].integers, call.attrs[0].count * sizeof(int64_t))
-        copy_whole(call, 0, &steps)
+        copy_block(call, call.inputs[0].data, call.outputs[0].data, call.outputs[0].shape, &steps)
 
 
 MAKE_CONTIGUOUS = kernel(make_contiguous)  # The runtime's own, for callers' arrays. Its one attr is their strides.
