@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from graphop._kernels import Kernel
-from graphop.base.dtypes import Array
+from graphop.base.dtypes import FLOATS, Array
 from graphop.base.errors import Location
 from graphop.spec.evaluator import Condition
 from graphop.spec.model import Spec
@@ -98,6 +98,11 @@ class KernelNode(OpNode):
     def makes_rows(self) -> bool:
         """Whether it makes a whole row from each element that it reads, as a gather from a table does."""
         return self.kernel.kind == "producer" and 0 < self.independent_axes < len(self.outputs[0].shape or ())
+
+    @property
+    def never_fails(self) -> bool:
+        """Once its conditions hold."""
+        return not self.spec.raises or (self.spec.traits.floats_never_fail and self.outputs[0].dtype in FLOATS)
 
     def slices(self, port: str, value: Value | None) -> bool:
         """Whether the input leads with the independent axes. Past the first, one with no more axes is shared by all."""

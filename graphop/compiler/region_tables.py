@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from graphop.compiler.nodes import Block, Conditional, KernelNode, Loop, Node, Pack, Region
 from graphop.spec.symbols import Scalar, Symbol, Value
 
@@ -37,6 +39,7 @@ class Member:
     outputs: list[Local]
     access: Sequence[Access] = ()
     can_batch: bool = False  # Whether it can run for many rounds at once.
+    takes_columns: bool = False  # Whether it can run on a tile whose rows are the last axis.
     test: Scalar = True  # A jump is taken if this holds,
     target: int = 0  # to this member.
 
@@ -174,7 +177,14 @@ def _member(table: RegionTable, node: Node) -> Member:
     takes_seeds = node.outputs[0].shape == (2,) if traits.derives_seed else list(varying) == ["seed"]
     takes_rounds = node.kernel.has_loops or (traits.batches_seeds and takes_seeds)
     can_batch = takes_rounds and bool(varying) and all(root.depends_on_round_only for root in varying.values())
-    return Member("kernel", node, inputs, [], access, can_batch)
+    member = Member("kernel", node, inputs, [], access, can_batch, node.never_fails and node.kernel.has_loops)
+    match ports:
+        case [(_, Value(shape=shape)), (port, Value(constant=axes))] if port in traits.works_along:
+            if shape and axes is not None:
+                # Counted from the front, they stay right when the rows become the last axis.
+                inputs[1] = table.local(Value.of(np.asarray(axes % len(shape), np.int64), "int64"))
+                member.takes_columns = node.never_fails
+    return member
 
 
 def _sole_element(node: Node) -> Value | None:
@@ -201,7 +211,21 @@ def _assign_buffers(table: RegionTable, dedicated: Sequence[Local]) -> None:
     for place, member in enumerate(table.members):
         for local in member.outputs:
             if local.root is local and local.buffer < 0:
+                if source := _overwritable(member, place):
+                    dying[place].remove(source.buffer)
+                    free.append(source.buffer)
                 local.buffer = free.pop() if free else table.buffer_count
                 table.buffer_count = max(table.buffer_count, local.buffer + 1)
                 dying.setdefault(local.last_use, []).append(local.buffer)
         free += dying.pop(place, ())
+
+
+def _overwritable(member: Member, place: int) -> Local | None:
+    """An input that an elementwise member can replace with its result, as no error will need it."""
+    node, made = member.node, member.outputs[0].value
+    if not (member.kind == "kernel" and isinstance(node, KernelNode) and node.kernel.has_loops and node.never_fails):
+        return None
+    alike = (
+        each.root for each in member.inputs if each and (each.value.dtype, each.value.shape) == (made.dtype, made.shape)
+    )
+    return next((root for root in alike if root.role == "temporary" and root.last_use == place), None)

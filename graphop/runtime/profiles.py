@@ -20,6 +20,7 @@ class Timing(NamedTuple):
 class Layout(NamedTuple):
     rows: int  # 0 if the region ran on whole tensors.
     tile_rows: int
+    by_columns: bool
     batch_rounds: int
     pulls: int
     refusals: int
@@ -59,9 +60,10 @@ class RegionProfile:
     boundary: str  # What ended it.
 
     def __str__(self) -> str:
-        rows, tile_rows, batch_rounds, pulls, _ = self.layout
+        rows, tile_rows, by_columns, batch_rounds, pulls, _ = self.layout
         how = f"in tiles of {min(tile_rows, rows):,} of {rows:,} rows" if rows else "on whole tensors"
         facts = [f"{'all rounds ' * self.is_loop}fused {how}" if self.has_run else "not fused at these sizes"]
+        facts += ["held by columns"] * (self.has_run and by_columns)
         facts += [f"drawn for {batch_rounds} rounds at a time"] * (self.has_run and batch_rounds > 0)
         facts += ["never stored"] * (pulls > 0) + [f"ends as {self.boundary}"] * bool(self.boundary)
         return f"{listing(self.nodes, 'and')}: {'; '.join(facts)}"

@@ -79,7 +79,7 @@ _TRAITS = Record(
         "sliced": (ListOf(NAME), "The inputs that lead with those axes."),
         "broadcast": (ListOf(NAME), "The inputs that broadcast to the output."),
         "picks": (ListOf(NAME), "The input that says which part of the first input the output is."),
-        "works_along": (ListOf(NAME), "The input that names the axes it works along. It treats all others alike."),
+        "works_along": (ListOf(NAME), "Its second input, which names the axes it works along."),
         "segments": (ListOf(NAME), "A scatter's ids, and then the input that has an item for each."),
         "floats_never_fail": (FLAG, "Whether nothing under `raises` can happen if the output is a float."),
         "distinct": (FLAG, "Whether an integer output's elements all differ."),

@@ -265,7 +265,7 @@ cdef inline object producer(
     """A kernel that fills any range of its one output, from any thread, and returns where the elements are.
 
     After a `fail` it still yields `count` elements. When it is not fused, `run`, if any, replaces the fills.
-    A `streamed` of "*" names every input.
+    With a `find_loop`, a fill may be longer than TILE. A `streamed` of "*" names every input.
     """
     return record("producer", Kernel(prepare, fill, run, find_loop, variant), streamed, None, strided)
 

@@ -11,7 +11,7 @@ from abi.stack cimport stack_tile
 from numerics.ordering cimport Keying, Order, keying_for, lowest_key
 from numerics.transpose cimport transpose
 from numerics.vectors cimport (
-    Vector, load_half_vector, load_vector, store_vector, vector_add, vector_and, vector_maximum, vector_or,
+    Vector, add_doubles, load_half_vector, load_vector, store_vector, vector_add, vector_and, vector_maximum, vector_or,
     vector_repeat, vector_shift_right, vector_subtract, vector_xor, widen_floats, widen_integers
 )
 from numerics.widening cimport Tile, is_float, needs_64_bits
@@ -64,7 +64,7 @@ cdef inline Vector combined(Vector totals, const term_t* terms, int64_t count, K
     """Takes one more term into each of the first `count` totals."""
     cdef Vector keys, signs
     if term_t is float:
-        return vector_add(totals, widen_floats(load_half_vector(terms, 4 * count)), <double>0)
+        return add_doubles(totals, widen_floats(load_half_vector(terms, 4 * count)))
     elif term_t is double:
         return vector_add(totals, load_vector(terms, 8 * count), <double>0)
     elif term_t is uint32_t:
@@ -222,14 +222,14 @@ cdef inline void reduce_in_sequence(
         first = min(first, count - lanes)  # The last few rows go with some that are done.
         rows = min(count - first, most) & -lanes
         if adds and size == 4:
-            transpose(<const int32_t*>terms + first * length, rows, length, <double*>totals + first)
+            transpose(<const int32_t*>terms + first * length, rows, length, <double*>totals + first, 0)
         elif adds:
-            transpose(<const int64_t*>terms + first * length, rows, length, <double*>totals + first)
+            transpose(<const int64_t*>terms + first * length, rows, length, <double*>totals + first, 0)
         else:
             if size == 4:
-                transpose(<const int32_t*>terms + first * length, rows, length, columns)
+                transpose(<const int32_t*>terms + first * length, rows, length, columns, rows * size)
             else:
-                transpose(<const int64_t*>terms + first * length, rows, length, columns)
+                transpose(<const int64_t*>terms + first * length, rows, length, columns, rows * size)
             accumulate_rows(reducer, columns, length, rows, rows, True, totals + first * reducer.total_size)
         first += rows
 

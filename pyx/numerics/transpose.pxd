@@ -9,8 +9,8 @@ from libc.stdint cimport int32_t, int64_t
 from abi.kernel cimport VECTOR_BYTES
 from abi.stack cimport stack_tile
 from numerics.vectors cimport (
-    Vector, even_blocks, even_in_blocks, even_lanes, half_of, hide, load_part, load_whole, odd_blocks, odd_in_blocks,
-    odd_lanes, store_whole, vector_add, vector_permute, vector_repeat, widen_floats
+    Vector, add_doubles, even_blocks, even_in_blocks, even_lanes, half_of, hide, load_part, load_whole, odd_blocks,
+    odd_in_blocks, odd_lanes, store_whole, vector_add, vector_permute, vector_repeat, widen_floats
 )
 
 ctypedef fused lane_t:
@@ -76,7 +76,7 @@ cdef inline void load_columns(
 
 
 cdef inline void transpose_span(
-    const lane_t* items, int64_t rows, int64_t length, out_t* target, const span_t* tag
+    const lane_t* items, int64_t rows, int64_t length, out_t* target, int64_t step, const span_t* tag
 ) noexcept nogil:
     cdef int i, span = sizeof(span_t), lanes = VECTOR_BYTES // sizeof(lane_t), words = sizeof(lane_t) // 4
     cdef bint adds = out_t is double
@@ -107,13 +107,13 @@ cdef inline void transpose_span(
                     break
                 if not adds:
                     store_whole(column, vectors[i])
-                    column += rows * sizeof(lane_t)
+                    column += step
                     hide(column)
                 elif lane_t is int64_t:
                     low = vector_add(low, vectors[i], <double>0)
                 else:
-                    low = vector_add(low, widen_floats(half_of(vectors[i], 0)), <double>0)
-                    high = vector_add(high, widen_floats(half_of(vectors[i], 1)), <double>0)
+                    low = add_doubles(low, widen_floats(half_of(vectors[i], 0)))
+                    high = add_doubles(high, widen_floats(half_of(vectors[i], 1)))
             first += span
         if adds:
             store_whole(out, low)
@@ -122,14 +122,14 @@ cdef inline void transpose_span(
         items, out = items + lanes * length, out + (8 * lanes if adds else VECTOR_BYTES)
 
 
-cdef inline void transpose(const lane_t* items, int64_t rows, int64_t length, out_t* out) noexcept nogil:
-    """Of [rows, length], where `rows` is a multiple of the lanes in a vector."""
+cdef inline void transpose(const lane_t* items, int64_t rows, int64_t length, out_t* out, int64_t step) noexcept nogil:
+    """Of [rows, length], where `rows` is a multiple of the lanes in a vector. Stored columns are `step` bytes apart."""
     cdef int64_t width = min(length, <int64_t>(VECTOR_BYTES // sizeof(lane_t)))
     if width > 8:
-        transpose_span(items, rows, length, out, <Span16*>NULL)
+        transpose_span(items, rows, length, out, step, <Span16*>NULL)
     elif width > 4:
-        transpose_span(items, rows, length, out, <Span8*>NULL)
+        transpose_span(items, rows, length, out, step, <Span8*>NULL)
     elif width > 2:
-        transpose_span(items, rows, length, out, <Span4*>NULL)
+        transpose_span(items, rows, length, out, step, <Span4*>NULL)
     else:
-        transpose_span(items, rows, length, out, <Span2*>NULL)
+        transpose_span(items, rows, length, out, step, <Span2*>NULL)

@@ -22,6 +22,7 @@ cdef extern from * nogil:
     #define vector_add(a, b, like) IN_LANES(like, (Lanes)(a) + (Lanes)(b))
     #define vector_subtract(a, b, like) IN_LANES(like, (Lanes)(a) - (Lanes)(b))
     #define vector_multiply(a, b, like) IN_LANES(like, (Lanes)(a) * (Lanes)(b))
+    #define vector_divide(a, b, like) IN_LANES(like, (Lanes)(a) / (Lanes)(b))
     #define vector_greater(a, b, like) IN_LANES(like, (Lanes)(a) > (Lanes)(b))
     #define vector_shift_right(a, bits, like) IN_LANES(like, (Lanes)(a) >> (bits))
     #define vector_and(a, b) ((a) & (b))
@@ -42,6 +43,7 @@ cdef extern from * nogil:
     #define half_of(a, high) (HalfVector)_mm512_extracti64x4_epi64(a, high)
     #define widen_floats(half) (Vector)_mm512_cvtps_pd((__m256)(half))
     #define widen_integers(half) _mm512_cvtepi32_epi64((__m256i)(half))
+    #define add_doubles(a, b) (Vector)_mm512_fmadd_pd((__m512d)(b), _mm512_set1_pd(1), (__m512d)(a))
     #define vector_maximum(a, b, like) (sizeof(like) == 4 ? _mm512_max_epi32(a, b) : _mm512_max_epi64(a, b))
     #elif defined(__AVX2__)
     #define EACH_WORD(...) WORDS8(0, __VA_ARGS__)
@@ -71,6 +73,9 @@ cdef extern from * nogil:
     #define widen_integers(half) __builtin_convertvector(half, Vector)
     #endif
     #define vector_maximum SELECT_HIGHER
+    #endif
+    #ifndef add_doubles
+    #define add_doubles(a, b) vector_add(a, b, 0.0)
     #endif
     #ifdef __clang__
     #define SHUFFLE(a, b, ...) (Vector)__builtin_shufflevector((Words)(a), (Words)(b), EACH_WORD(__VA_ARGS__))
@@ -103,11 +108,14 @@ cdef extern from * nogil:
     void store_part "STORE_PART" (void* target, int size, Vector vector)
     HalfVector half_of(Vector a, int high)  # `high` is a literal.
     Vector widen_floats(HalfVector half)
+    # With AVX-512 it is a + b * 1, which has the same bits, and leaves the adders free for `widen_floats`.
+    Vector add_doubles(Vector a, Vector b)
     Vector widen_integers(HalfVector half)
     Vector vector_repeat(...)  # (value)
     Vector vector_add(Vector a, Vector b, ...)  # The last argument of these is `like`.
     Vector vector_subtract(Vector a, Vector b, ...)
     Vector vector_multiply(Vector a, Vector b, ...)
+    Vector vector_divide(Vector a, Vector b, ...)
     Vector vector_maximum(Vector a, Vector b, ...)  # Of signed integers.
     Vector vector_greater(Vector a, Vector b, ...)  # All ones or all zeros in each lane.
     Vector vector_shift_right(Vector a, int bits, ...)

@@ -96,8 +96,7 @@ cdef cnp.ndarray contiguous_copy(cnp.ndarray array):
     """By the strided kernel, which transposes ten times as fast as NumPy."""
     global make_contiguous
     if make_contiguous == NULL:
-        capsule = import_module(f"graphop._kernels.{simd_levels().pop()}.strided").MAKE_CONTIGUOUS.functions
-        make_contiguous = (<const Kernel*>PyCapsule_GetPointer(capsule, KERNEL_CAPSULE)).run
+        make_contiguous = strided_kernel("MAKE_CONTIGUOUS")
     cdef int64_t[MAX_RANK] shape, strides
     cdef Tensor source, copy
     source.shape = shape

@@ -247,7 +247,10 @@ cdef class Frame:
     cdef list layouts(self):
         cdef Region* regions = self.machine.regions
         return [
-            (regions[i].rows, regions[i].tile_rows, regions[i].batch_rounds, regions[i].pulls, regions[i].refusals)
+            (
+                regions[i].rows, regions[i].tile_rows, regions[i].by_columns, regions[i].batch_rounds,
+                regions[i].pulls, regions[i].refusals,
+            )
             for i in range(self.region_count)
         ]
 

@@ -110,11 +110,11 @@ cdef inline bint shape_outputs(Step* step) noexcept nogil:
 cdef void fill_range(void* context, int64_t start, int64_t stop, int _worker) noexcept nogil:
     cdef Call* call = <Call*>context
     cdef Tensor* output = call.outputs[0]
-    cdef int64_t count
+    cdef int64_t count, most = TILE if (<Step*>call).find_loop == NULL else 8 * TILE
     cdef const char* filled
     cdef char* place
     while start < stop:
-        count, place = min(stop - start, <int64_t>TILE), output.data + start * output.itemsize
+        count, place = min(stop - start, most), output.data + start * output.itemsize
         filled = call.fill(call, start, count, place)
         if filled != place:
             memcpy(place, filled, count * output.itemsize)
@@ -261,3 +261,9 @@ cdef void copy_in_parallel(char* target, char* source, int64_t size, int workers
         run_in_pool(workers, copy_range, places, size, COPY_GRAIN)
     else:
         copy_range(places, 0, size, 0)
+
+
+cdef Run strided_kernel(str name) except NULL:
+    """The runtime is built for every CPU, so it moves data with kernels that are built for this one."""
+    record = getattr(import_module(f"graphop._kernels.{simd_levels().pop()}.strided"), name)
+    return (<const Kernel*>PyCapsule_GetPointer(record.functions, KERNEL_CAPSULE)).run

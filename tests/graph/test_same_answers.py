@@ -20,6 +20,8 @@ RULES = {
             *("Softmax({f})", "Cumsum({f}, 1)", "Sort({f})", "Fill([n, w], {t}(2))", "OneHot({i} % w, w, {t}(1), 0)"),
             "Sum(ExpandDims({f}, 1) * Reshape({t}([1, 2, 3]), [3, 1]), 1) / 6",
             *("{f} - Max({f}, 1, keep_dims=true)", "{f}[:, ::-1]"),
+            *("Mean({f}[:, None] * {f}[:, :3, None], 1)", "{f} / LogSumExp(Abs({f}) + 1, -1, keep_dims=true)"),
+            *("Cumsum({f} - {v}[:, None], -1, reverse=true)", "SelectV2({v}[:, None] > {f}, {v}[:, None], {row})"),
         ],
         [
             *("{f}[{i}]", "UnsortedSegmentSum({f}, {i}, n)", "UnsortedSegmentMax({f}, {i}, n)", "Cumsum({f}, 0)"),
@@ -33,6 +35,8 @@ RULES = {
             *("Sum({f}, 1)", "Mean({f}, -1)", "Max({f}, 1)", "LogSumExp({f}, 1)", "v[{i}]", "{v} * {v}", "{v} + {x}"),
             *("StatelessRandomUniform([n], {s}, dtype={t})", "Cast({i} % 7, DstT={t})", "Sigmoid({v})"),
             *("{f}[:, -1]", "f[{i}, {i} % w]"),
+            *("Min(Sum(({f}[:, None] - f[:5]) ** 2, 2), 1)", "Var({f} * {v}[:, None], 1)", "Prod(Tanh({f}), [1])"),
+            *("{t}(Any({f} > {v}[:, None], 1))", "{t}(Sum(int32({f} < {v}[:, None]), 1))"),
             *("Sum(TopKV2({f}, 1).values, 1)", "Log(StatelessRandomUniform([n], {s}, dtype={t})) * 0.5"),
         ],
         ["{v}[{i}]", "{v} * Sum({v} * 0.01)", "UnsortedSegmentMean({v}, {i}, n)", "LogSoftmax({v})"],
@@ -47,6 +51,7 @@ RULES = {
             *("StatelessRandomUniformInt([n], {s}, 0, n)", "({i} * 7 + 3) % n", "i[{i}]"),
             *("Cast(ArgMax({f}, 1), DstT=int32) % n", "int32(SampleLogits({f}, {s})[0]) * 0 + {i}"),
             "Reshape(StatelessMultinomial({f}, 1, {s}, output_dtype=int32), [n]) % n",
+            "int32(ArgMin(Max(Abs({f}[:, None] - f[:4]), -1), 1))",
             *("{i} + 1", "n // {i} % n", "int32({v} * 1e4) % n", "StatelessRandomUniformInt([n], {s}, 0, 3 - {r}) % n"),
         ],
         [
@@ -142,6 +147,7 @@ def outcome(graph, feeds, regions=None):
     for region in profile.regions if profile else ():
         layout = region.layout
         regions[region.is_loop, "tiles" if layout.rows else "whole"] += region.has_run
+        regions["columns", region.is_loop] += region.has_run and layout.by_columns
         regions.update(pulled=layout.pulls, batched=region.has_run and layout.batch_rounds > 0, refused=layout.refusals)
     # A NaN's sign and payload are left open.
     return {name: (each.shape, np.where(each != each, 7, each).tobytes()) for name, each in results.items()}
@@ -171,4 +177,5 @@ def test_random_graphs(first):
     for seed in range(first, first + 100):
         compare(seed, regions)
     kinds = [(is_loop, how) for is_loop in (False, True) for how in ("tiles", "whole")]
+    kinds += [("columns", False), ("columns", True)]
     assert all(regions[kind] for kind in [*kinds, "pulled", "batched", "refused", "failed"]), regions

@@ -2,53 +2,87 @@
 
 from cython cimport floating
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from abi.kernel cimport (
     COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT8, UINT16, UINT32, UINT64,
-    Call, Loop, Tensor,
+    VECTOR_BYTES, Call, Loop, Tensor,
 )
 from kernels.math.elementwise cimport (
-    LIGHT_GRAIN, NoScalar, Operation, ScalarX, ScalarY,
+    LIGHT_GRAIN, SHORT_VECTOR_BYTES, NoScalar, Operation, ScalarX, ScalarY,
     broadcasting, broadcasting_with, by_tiles, fill, form, mask_of, new_operation, number, plan_of, prepare, x_at, y_at,
 )
-from kernels.math.narrow cimport MINUS, PLUS, TIMES, combine_narrow
+from kernels.math.narrow cimport MINUS, OVER, PLUS, TIMES, Operator, combine_narrow
 from kernels.math.overflow cimport checked_difference, checked_product, checked_sum
 from numerics.broadcast cimport Broadcast
 from numerics.exponential cimport bits_of_double, double_from
 from numerics.halves cimport bits_of, float_from
 
 
-cdef inline bint add(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
+cdef inline number operate(Operator operator, number x, number y, number* flags) noexcept nogil:
+    if operator == PLUS:
+        return checked_sum(x, y, flags)
+    if operator == MINUS:
+        return checked_difference(x, y, flags)
+    return checked_product(x, y, flags) if operator == TIMES else x / y
+
+
+cdef inline int64_t operate_in_chunks(
+    Operator operator, number* out, const number* x, const number* y, const form* f, int64_t done, int64_t count,
+    int size, int chunks,
+) noexcept nogil:
+    """Takes `chunks` of `size` bytes at a time, both constants, for as long as it can. Gives the elements done."""
+    cdef number[16] results
+    cdef number flags, first_x = x[0], first_y = y[0]
+    cdef int _, i, lanes = size // sizeof(number)
+    while count - done >= chunks * lanes:
+        for _ in range(chunks):
+            for i in range(lanes):
+                results[i] = operate(
+                    operator, first_x if form is ScalarX else x[done + i], first_y if form is ScalarY else y[done + i],
+                    &flags,
+                )
+            memcpy(out + done, results, size)
+            done += lanes
+    return done
+
+
+cdef inline bint operate_on_all(
+    Operator operator, number* out, const number* x, const number* y, const form* f, int64_t count
+) noexcept nogil:
+    """For floats, the compiler's own loop is not unrolled, and takes longer to start than a few elements take."""
     cdef number flags = 0
-    cdef int64_t i
-    for i in range(count):
-        out[i] = checked_sum[number](x[x_at(i, f)], y[y_at(i, f)], &flags)
+    cdef int64_t i, done = 0
+    if number in floating:
+        if count * <int>sizeof(number) >= VECTOR_BYTES:
+            done = operate_in_chunks(operator, out, x, y, f, done, count, VECTOR_BYTES, 4)
+            done = operate_in_chunks(operator, out, x, y, f, done, count, VECTOR_BYTES, 1)
+        if done < count:
+            done = operate_in_chunks(operator, out, x, y, f, done, count, SHORT_VECTOR_BYTES, 1)
+        for i in range(SHORT_VECTOR_BYTES // <int>sizeof(number) - 1):
+            if done + i == count:
+                break
+            out[done + i] = operate(operator, x[x_at(done + i, f)], y[y_at(done + i, f)], &flags)
+    else:
+        for i in range(count):
+            out[i] = operate(operator, x[x_at(i, f)], y[y_at(i, f)], &flags)
     return flags < 0
+
+
+cdef inline bint add(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
+    return operate_on_all(PLUS, out, x, y, f, count)
 
 
 cdef inline bint subtract(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    cdef number flags = 0
-    cdef int64_t i
-    for i in range(count):
-        out[i] = checked_difference[number](x[x_at(i, f)], y[y_at(i, f)], &flags)
-    return flags < 0
+    return operate_on_all(MINUS, out, x, y, f, count)
 
 
 cdef inline bint multiply(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    cdef number flags = 0
-    cdef int64_t i
-    for i in range(count):
-        out[i] = checked_product[number](x[x_at(i, f)], y[y_at(i, f)], &flags)
-    return flags < 0
+    return operate_on_all(TIMES, out, x, y, f, count)
 
 
-cdef inline bint divide(
-    floating* out, const floating* x, const floating* y, const form* f, int64_t count
-) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = x[x_at(i, f)] / y[y_at(i, f)]
-    return False
+cdef inline bint divide(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
+    return operate_on_all(OVER, out, x, y, f, count)
 
 
 cdef inline number settle(number one, number other, bint prefers_plus) noexcept nogil:
@@ -125,6 +159,12 @@ cdef const char* fill_product(Call* call, int64_t start, int64_t count, char* ou
     return fill(call, start, count, out)
 
 
+cdef const char* fill_quotient(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+    if combine_narrow(OVER, call, start, count, out):
+        return out
+    return fill(call, start, count, out)
+
+
 cdef void prepare_product(Call* call) noexcept nogil:
     """Passes on a gather's offer when each of its rows has one factor, as in weighted message passing."""
     cdef const Tensor* out = call.outputs[0]
@@ -191,7 +231,7 @@ KERNELS = {
     "AddV2": broadcasting_with(prepare, fill_sum, sums),
     "Sub": broadcasting_with(prepare, fill_difference, differences),
     "Mul": broadcasting_with(prepare_product, fill_product, products),
-    "RealDiv": broadcasting(quotients),
+    "RealDiv": broadcasting_with(prepare, fill_quotient, quotients),
     "Minimum": broadcasting(minima),
     "Maximum": broadcasting(maxima),
 }

@@ -18,6 +18,7 @@ cdef enum:
     # and for those that compute.
     LIGHT_GRAIN = 32 * TILE
     HEAVY_GRAIN = 8 * TILE
+    SHORT_VECTOR_BYTES = 16  # Loops that end in such steps pass a few elements on to each other without a stall.
     WIDE_ROW_BYTES = 256  # From this size, calling a Loop for each row costs less than repeating a column.
 
 ctypedef fused signed_integer:
@@ -191,8 +192,18 @@ cdef inline bint is_column(const Call* call, int port) noexcept nogil:
     )
 
 
+cdef inline const char* fill_by_tiles(Fill fill, Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
+    cdef int64_t done = 0
+    while done < count:
+        fill(call, start + done, min(count - done, <int64_t>TILE), out + done * call.outputs[0].itemsize)
+        done += TILE
+    return out
+
+
 cdef inline const char* fill_unary(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef const char* args[MAX_INPUTS]
+    if count > TILE and needs_tiles(call):
+        return fill_by_tiles(fill_unary, call, start, count, out)
     args[0], args[1], args[2] = call.inputs[0].data + start * call.inputs[0].itemsize, NULL, NULL
     compute(call, args, start, count, out)
     return out
@@ -204,6 +215,8 @@ cdef inline const char* fill(Call* call, int64_t start, int64_t count, char* out
     cdef const char* args[MAX_INPUTS]
     cdef char* tile
     cdef int port
+    if count > TILE and needs_tiles(call):
+        return fill_by_tiles(fill, call, start, count, out)
     args[2] = NULL
     for port in range(call.input_count):
         source = call.inputs[port]
@@ -292,11 +305,9 @@ cdef inline bint needs_tiles(const Call* call) noexcept nogil:
 cdef inline void fill_range(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     cdef Call* call = <Call*>context
     cdef const Tensor* output = call.outputs[0]
-    # The longer step still keeps `blame` from trying many good elements.
-    cdef int64_t step = TILE if needs_tiles(call) else LIGHT_GRAIN
-    while start < stop:
-        call.fill(call, start, min(step, stop - start), output.data + start * output.itemsize)
-        start += step
+    while start < stop:  # The steps keep `blame` from trying many good elements.
+        call.fill(call, start, min(<int64_t>LIGHT_GRAIN, stop - start), output.data + start * output.itemsize)
+        start += LIGHT_GRAIN
 
 
 cdef inline void run(Call* call) noexcept nogil:

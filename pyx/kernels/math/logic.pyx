@@ -2,6 +2,7 @@
 
 from cython cimport floating
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from abi.kernel cimport (
     BOOL, COMPLEX64, COMPLEX128, DTYPE_COUNT, FLOAT32, FLOAT64,
@@ -13,33 +14,50 @@ from kernels.math.elementwise cimport (
 )
 from numerics.items cimport Item1, Item2, Item4, Item8, Item16, item_t
 
+cdef enum:
+    LONG_MASK = 32  # The compiler's own loops do fewer elements than this one by one.
+    FEW = 4  # So these are written and read together instead, or the reader would stall.
+
+cdef enum Relation:
+    LESS
+    AT_MOST
+    EQUAL
+    UNEQUAL
+
+
+cdef inline bint holds(Relation relation, number x, number y) noexcept nogil:
+    return x < y if relation == LESS else x <= y if relation == AT_MOST else x == y if relation == EQUAL else x != y
+
+
+cdef inline bint compare(
+    Relation relation, char* out, const number* x, const number* y, const form* f, int64_t count
+) noexcept nogil:
+    cdef char[FEW] results
+    cdef int64_t i, done = 0
+    while number in floating and done + FEW <= count < LONG_MASK:
+        for i in range(FEW):
+            results[i] = holds(relation, x[x_at(done + i, f)], y[y_at(done + i, f)])
+        memcpy(out + done, results, FEW)
+        done += FEW
+    for i in range(done, count):
+        out[i] = holds(relation, x[x_at(i, f)], y[y_at(i, f)])
+    return False
+
 
 cdef inline bint is_less(char* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = x[x_at(i, f)] < y[y_at(i, f)]
-    return False
+    return compare(LESS, out, x, y, f, count)
 
 
 cdef inline bint is_at_most(char* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = x[x_at(i, f)] <= y[y_at(i, f)]
-    return False
+    return compare(AT_MOST, out, x, y, f, count)
 
 
 cdef inline bint is_equal(char* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = x[x_at(i, f)] == y[y_at(i, f)]
-    return False
+    return compare(EQUAL, out, x, y, f, count)
 
 
 cdef inline bint differs(char* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        out[i] = x[x_at(i, f)] != y[y_at(i, f)]
-    return False
+    return compare(UNEQUAL, out, x, y, f, count)
 
 
 cdef bint is_equal_complex(char* out, const floating* x, const floating* y, void* _, int64_t count) noexcept nogil:
@@ -89,18 +107,35 @@ cdef bint negate(char* out, const char* x, const char* _y, const char* _z, int64
     return False
 
 
+cdef inline void blend_few(
+    item_t* out, const char* mask, const item_t* t, int t_step, const item_t* e, int e_step, int count
+) noexcept nogil:
+    """For a constant `count`. A conditional might branch, and masks are often random."""
+    cdef item_t[FEW] results
+    cdef int i
+    if item_t is not Item16:
+        for i in range(count):
+            results[i] = e[i * e_step] ^ (t[i * t_step] ^ e[i * e_step]) & -<item_t>(mask[i] != 0)
+        memcpy(out, results, count * sizeof(item_t))
+
+
 cdef inline void blend(
     item_t* out, const char* mask, const item_t* t, int t_step, const item_t* e, int e_step, int64_t count
 ) noexcept nogil:
     cdef item_t when_true, when_false
-    cdef int64_t i, in_vectors = count if item_t is Item16 else count & -32
+    cdef int64_t _, i, in_vectors = count if item_t is Item16 else count & -LONG_MASK
     for i in range(in_vectors):
         when_true, when_false = t[i * t_step], e[i * e_step]
         out[i] = when_true if mask[i] else when_false
     if item_t is not Item16:
-        for i in range(in_vectors, count):  # Outside a vector a conditional would branch, and masks are often random.
-            when_true, when_false = t[i * t_step], e[i * e_step]
-            out[i] = when_false ^ (when_true ^ when_false) & -<item_t>(mask[i] != 0)
+        i = in_vectors
+        while count - i >= FEW:
+            blend_few(out + i, mask + i, t + i * t_step, t_step, e + i * e_step, e_step, FEW)
+            i += FEW
+        for _ in range(FEW - 1):
+            if i < count:
+                blend_few(out + i, mask + i, t + i * t_step, t_step, e + i * e_step, e_step, 1)
+                i += 1
 
 
 cdef inline bint choose(item_t* out, const form* mask, const item_t* t, const item_t* e, int64_t count) noexcept nogil:

@@ -142,7 +142,7 @@ cdef void rank_short_rows(const Ranking* job, int64_t row, int64_t last, ordinal
         read_keys(job.source, row * length, rows * length, job.order, <ordinal*>keys)
         if rows < width:
             memset(<ordinal*>keys + rows * length, 0, (width - rows) * length * sizeof(ordinal))
-        transpose(<const ordinal*>keys, width, length, <char*>columns)
+        transpose(<const ordinal*>keys, width, length, <char*>columns, width * sizeof(ordinal))
         if job.values != NULL:
             rank_columns_abreast(job, row, rows, <const ordinal*>columns, width)
         else:

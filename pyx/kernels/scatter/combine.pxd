@@ -9,16 +9,12 @@ from numerics.halves cimport bits_of, float_from
 from numerics.indices cimport (
     CACHE_LINE, ROWS_AHEAD, UNROLL, Upcoming, prefetch, prefetch_all, prefetch_item, prefetch_row
 )
+from numerics.inlining cimport flattened
 from numerics.widening cimport stored as Cell
 from abi.kernel cimport FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT16, UINT32, UINT64, VECTOR_BYTES, Dtype
 
-# A function that returns `flattened` has all its calls inlined, so each constant argument gets a loop of its own.
-# One that returns `outlined` is compiled once, although a .pxd has to declare it inline.
 cdef extern from *:
     """
-    #pragma GCC diagnostic ignored "-Wattributes"
-    #define flattened __attribute__((flatten, noinline)) void
-    #define outlined __attribute__((noinline)) void
     #define FROM_4(n) n, n + 1, n + 2, n + 3
     #define FROM_32(n) FROM_4(n), FROM_4(n + 4), FROM_4(n + 8), FROM_4(n + 12), \\
         FROM_4(n + 16), FROM_4(n + 20), FROM_4(n + 24), FROM_4(n + 28)
@@ -26,8 +22,6 @@ cdef extern from *:
     #define FROM_512(n) FROM_128(n), FROM_128(n + 128), FROM_128(n + 256), FROM_128(n + 384)
     static const int64_t IN_ORDER[] = {FROM_512(0), FROM_512(512), FROM_32(1024)};
     """
-    ctypedef void flattened
-    ctypedef void outlined
     const int64_t* IN_ORDER  # 0, 1, 2 and so on, for a tile and ROWS_AHEAD more.
     bint multiplication_overflows "__builtin_mul_overflow"(...) noexcept nogil
 

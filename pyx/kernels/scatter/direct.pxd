@@ -6,13 +6,14 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from abi.kernel cimport FLOAT32, FLOAT64, INT32, INT64, TILE, Tensor
 from kernels.scatter.combine cimport (
-    ADD, COUNT, GROUP, Operation, chunk_for, combine_in_chunks, combined, count_term, flattened, top_bit
+    ADD, COUNT, GROUP, Operation, chunk_for, combine_in_chunks, combined, count_term, top_bit
 )
 from kernels.scatter.job cimport L2_BYTES, Range, Scatter, close_row, row_bytes, upcoming_values
 from kernels.scatter.repeats cimport PAIRS, PAIRS_OF_HOT_ROW, PAIRS_OF_SHORT_RUNS, count_repeats
 from numerics.indices cimport (
     CACHE_LINE, ROWS_AHEAD, Index, Upcoming, fault_in, prefetch, prefetch_all, prefetch_item
 )
+from numerics.inlining cimport flattened
 
 cdef enum:
     DIRECT_BYTES = 4 * L2_BYTES  # Larger scalar totals need prefetching, and so a tile of rows.

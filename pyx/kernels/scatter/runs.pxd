@@ -5,9 +5,10 @@ from cython cimport floating
 from libc.stdint cimport int32_t, int64_t
 
 from abi.kernel cimport FLOAT32, TILE, VECTOR_BYTES
-from kernels.scatter.combine cimport GROUP, IN_ORDER, Updates, flattened
+from kernels.scatter.combine cimport GROUP, IN_ORDER, Updates
 from kernels.scatter.job cimport Range, Scatter, close_row
 from numerics.indices cimport CACHE_LINE, ROWS_AHEAD, prefetch
+from numerics.inlining cimport flattened
 from numerics.packing cimport mark_at_least, pack
 from numerics.vectors cimport Vector, load_vector, store_vector, vector_add, vector_multiply, vector_repeat
 

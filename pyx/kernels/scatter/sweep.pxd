@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from abi.kernel cimport FLOAT64, TILE, Tensor, fail, read
-from kernels.scatter.combine cimport ADD, ADD_SCALED, IN_ORDER, MULTIPLY_FLOAT32, Updates, combine, outlined
+from kernels.scatter.combine cimport ADD, ADD_SCALED, IN_ORDER, MULTIPLY_FLOAT32, Updates, combine
 from kernels.scatter.direct cimport add_directly, may_add_directly, widens_scalars
 from kernels.scatter.job cimport (
     L2_BYTES, Range, Scatter, close_row, has_word_rows, moved_back, read_range, row_bytes, upcoming_values
@@ -12,6 +12,7 @@ from kernels.scatter.job cimport (
 from kernels.scatter.repeats cimport PAIRS, PAIRS_OF_SHORT_RUNS, add_repeats, count_repeats
 from kernels.scatter.runs cimport add_row_runs
 from numerics.indices cimport ROWS_AHEAD, locate, upcoming
+from numerics.inlining cimport never_inline
 from numerics.packing cimport mark_at_least, pack
 from numerics.widening cimport Tile, is_float
 
@@ -41,10 +42,11 @@ cdef inline bint holds_word(const char* words, int64_t count, const char* word) 
     return found
 
 
-cdef inline outlined apply(
+cdef inline void apply(
     const Scatter* job, Range tile, const int64_t* rows, const int64_t* picks, int64_t count, Range columns
 ) noexcept nogil:
     """Combines update `tile.start + picks[k]` into row `rows[k]`."""
+    never_inline()
     cdef int64_t[TILE + ROWS_AHEAD] found
     cdef uint8_t* marks = job.terms if job.long_rows == NULL else NULL
     cdef uint8_t* terms = job.terms if job.long_rows != NULL else NULL
@@ -103,7 +105,8 @@ cdef inline int64_t keep_owned(int64_t* rows, int64_t* picks, int64_t count, Ran
     return kept
 
 
-cdef inline outlined sweep(const Scatter* job, Range items, Range owned, Range columns) noexcept nogil:
+cdef inline void sweep(const Scatter* job, Range items, Range owned, Range columns) noexcept nogil:
+    never_inline()
     cdef int64_t[TILE + ROWS_AHEAD] rows, kept
     cdef const int64_t* picks
     cdef int64_t count
@@ -137,8 +140,9 @@ cdef inline void pull_tile(const Tensor* source, Range tile, Tensor* pulled, Til
     pulled.data = moved_back(elements, tile.start * source.itemsize)
 
 
-cdef inline outlined pull_and_sweep(const Scatter* shared, Range items, Range owned) noexcept nogil:
+cdef inline void pull_and_sweep(const Scatter* shared, Range items, Range owned) noexcept nogil:
     """The thread makes the indices and the updates for itself, or widens the updates, if they are not ready."""
+    never_inline()
     cdef Range tile, columns = Range(0, shared.width)
     if shared.values != NULL and shared.indices.tensor.data != NULL or shared.width == 0:
         sweep(shared, items, owned, columns)

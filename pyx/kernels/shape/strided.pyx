@@ -3,7 +3,7 @@
 # Two axes of the view form a plane, which is copied in patches that stay in the cache. Columns are the output's last
 # axis, and rows are the axis before it, or one along which the input is denser than along the columns.
 
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.stdlib cimport llabs
 from libc.string cimport memcpy, memset
 
@@ -11,6 +11,7 @@ from numerics.axes cimport axis_at
 from numerics.filling cimport MOVE_GRAIN, fill_all
 from numerics.indices cimport prefetch
 from numerics.items cimport SQUARE, Item1, Item2, Item4, Item8, copy_runs, item_t, transpose_square
+from numerics.transpose cimport transpose
 from abi.kernel cimport MAX_RANK, Call, Tensor, attr, borrow, integer_at, kernel, parallel_for
 
 cdef enum:
@@ -83,6 +84,17 @@ cdef inline void weave(const item_t* source, item_t* target, Axis strands, int c
                 (<item_t*>(<char*>target + j * strands.target_step))[i] = source[i * count + j]
 
 
+cdef inline void part_short_rows(const item_t* source, item_t* target, Axis strands, int64_t length) noexcept nogil:
+    """The last rows go with some that are done."""
+    cdef int64_t first = 0, count = length & -SQUARE, width = strands.size, step = strands.target_step
+    while count:
+        if item_t is Item4:
+            transpose(<const int32_t*>source + first * width, count, width, <char*>(target + first), step)
+        elif item_t is Item8:
+            transpose(<const int64_t*>source + first * width, count, width, <char*>(target + first), step)
+        first, count = length - SQUARE, SQUARE if first + count < length else 0
+
+
 cdef inline bint transpose_items(const item_t* source, item_t* target, Axis rows, Axis columns) noexcept nogil:
     """False if the patch has no shape that vectorises."""
     cdef bint is_tall = rows.size > columns.size
@@ -98,6 +110,8 @@ cdef inline bint transpose_items(const item_t* source, item_t* target, Axis rows
         weave(source, target, strands, 3, length)
     elif strands.size == 4:
         weave(source, target, strands, 4, length)
+    elif (item_t is Item4 or item_t is Item8) and not is_tall and strands.size > 4 and length >= SQUARE:
+        part_short_rows(source, target, strands, length)
     else:
         return False
     return True
@@ -278,7 +292,7 @@ cdef void copy_whole(Call* call, int64_t offset, Steps* steps) noexcept nogil:
 
 # The runtime copies index vectors as short as these ops', so no other thread can change one after its check.
 
-cdef void transpose(Call* call) noexcept nogil:
+cdef void permute_axes(Call* call) noexcept nogil:
     cdef Steps steps
     cdef int64_t[MAX_RANK] own
     cdef int axis
@@ -432,7 +446,15 @@ cdef void make_contiguous(Call* call) noexcept nogil:
         copy_block(call, call.inputs[0].data, call.outputs[0].data, call.outputs[0].shape, &steps)
 
 
-MAKE_CONTIGUOUS = kernel(make_contiguous)  # The runtime's own, for callers' arrays. Its one attr is their strides.
+cdef void transpose_matrix(Call* call) noexcept nogil:
+    cdef const Tensor* x = call.inputs[0]
+    cdef int64_t rows = x.shape[0], width = x.shape[1], item = x.itemsize
+    copy_patch(x.data, call.outputs[0].data, Axis(width, item, rows * item), Axis(rows, width * item, item), item)
+
+
+# The runtime's own.
+MAKE_CONTIGUOUS = kernel(make_contiguous)  # For callers' arrays. Its one attr is their strides.
+TRANSPOSE_MATRIX = kernel(transpose_matrix)  # For a region's tiles. It reads only the input's shape and itemsize.
 KERNELS = {
     "BroadcastTo": kernel(broadcast_to),
     "Pad": kernel(pad),
@@ -441,5 +463,5 @@ KERNELS = {
     "Slice": kernel(take_slice),
     "StridedSlice": kernel(strided_slice),
     "Tile": kernel(tile),
-    "Transpose": kernel(transpose),
+    "Transpose": kernel(permute_axes),
 }

@@ -9,7 +9,7 @@ cdef enum:
     WIDE_ROW = 16384  # Such rows outgrow the cache.
     # The buffers together may be larger than the L1 cache, as a step uses only two or three of them.
     TILE_BYTES = 64 << 10
-    ELEMENTWISE_TILE_BYTES = 128 << 10  # Without kernels, which have buffers of their own.
+    LONG_TILE_BYTES = 128 << 10  # By columns; or without kernels, which have buffers of their own.
     LONGEST_TILE = 2048
     # In elements, to repay a call:
     SHORTEST_LOOP_CALL = 256
@@ -83,7 +83,7 @@ cdef bint choose_rows(Region* region) noexcept nogil:
     """The rows are counted by some leading axes of the largest value: as many axes as the members allow."""
     cdef const Tensor* largest = NULL
     cdef Local* local
-    cdef int64_t rows, size = 0
+    cdef int64_t rows, finest = 0, size = 0
     cdef int i
     region.rows = region.batch_rounds = 0
     for i in range(region.local_count):
@@ -94,8 +94,12 @@ cdef bint choose_rows(Region* region) noexcept nogil:
         rows = size
         for i in range(largest.rank - 1, -1, -1):
             if rows > 1 and split(region, rows) and choose_tile(region):
-                return place_buffers(region)
+                if choose_columns(region) and choose_tile(region):
+                    return place_buffers(region)
+                finest = finest or rows
             rows //= largest.shape[i]
+        if finest:
+            return split(region, finest) and choose_tile(region) and place_buffers(region)
     if size > (SMALL_REGION if region.rounds == NULL else LARGEST_WHOLE_LOOP):
         return False
     split(region, 0)
@@ -110,11 +114,12 @@ cdef inline int64_t width_of(const Tensor* tensor, int64_t rows) noexcept nogil:
 cdef bint split(Region* region, int64_t rows) noexcept nogil:
     cdef Local* local
     cdef int i
-    region.rows = rows
+    region.rows, region.by_columns = rows, False
     for i in range(region.local_count):
         local = &region.locals[i]
         local.width = width_of(local.slot, rows) if local.role == OUTSIDE or local.role == CARRIED else 0
-        local.is_batched = local.is_read_by_round = False
+        local.is_batched = local.is_read_by_round = local.is_made_in_columns = local.in_columns = False
+        local.in_rows = True
     for i in range(region.member_count):
         if not split_member(region, &region.members[i]):
             return False
@@ -142,7 +147,7 @@ cdef bint split_member(Region* region, Member* member) noexcept nogil:
     cdef Local* local
     cdef bint reads_rows = False
     cdef int i, most
-    member.row_axes, member.is_batched = 0, False
+    member.row_axes, member.is_batched, member.by_columns = 0, False, False
     for i in range(member.port_count):
         local, member.ports[i].is_split = member.ports[i].local, False
         reads_rows |= i < member.input_count and is_inside(local) and local.width > 0
@@ -182,7 +187,7 @@ cdef inline bint is_cheap(const Member* member) noexcept nogil:
 cdef bint split_port(const Region* region, const Member* member, Port* port, bint is_output) noexcept nogil:
     cdef const Tensor* made = output_of(member).slot
     cdef const Tensor* tensor = port.local.slot
-    cdef int axis, axes = member.row_axes
+    cdef int axes = member.row_axes
     cdef bint is_aligned = tensor.rank >= axes and memcmp(tensor.shape, made.shape, axes * sizeof(int64_t)) == 0
     cdef bint is_in_tiles = is_inside(port.local) and port.local.width > 0
     if is_output:
@@ -196,7 +201,13 @@ cdef bint split_port(const Region* region, const Member* member, Port* port, bin
     port.is_split = port.access != READS_WHOLE and is_aligned and port.local.width > 0
     if port.is_split or is_in_tiles or port.access == READS_SLICE:
         return port.is_split
-    for axis in range(axes - (made.rank - tensor.rank) if port.access == READS_BROADCAST else 0):
+    return port.access != READS_BROADCAST or is_shared_by_rows(member, tensor)
+
+
+cdef inline bint is_shared_by_rows(const Member* member, const Tensor* tensor) noexcept nogil:
+    """For an input that broadcasts."""
+    cdef int axis
+    for axis in range(member.row_axes - (output_of(member).slot.rank - tensor.rank)):
         if tensor.shape[axis] != 1:
             return False
     return True
@@ -205,14 +216,17 @@ cdef bint split_port(const Region* region, const Member* member, Port* port, bin
 cdef void measure_buffers(Region* region, int64_t tile_rows) noexcept nogil:
     """Leaves each buffer's size in `buffer_offsets`."""
     cdef Local* local
+    cdef int64_t* sizes
     cdef int64_t size
     cdef int i
-    memset(region.buffer_offsets, 0, region.buffer_count * sizeof(int64_t))
+    memset(region.buffer_offsets, 0, 2 * region.buffer_count * sizeof(int64_t))
     for i in range(region.local_count):
         local = &region.locals[i]
         if local.buffer >= 0 and not is_resident(region, local):
             size = (local.width * tile_rows if local.width else local.slot.size) * local.slot.itemsize
-            region.buffer_offsets[local.buffer] = max(region.buffer_offsets[local.buffer], size)
+            sizes = region.buffer_offsets + 2 * local.buffer
+            sizes[0] = max(sizes[0], size * (local.in_rows or local.role == CARRIED))
+            sizes[1] = max(sizes[1], size * local.in_columns)
 
 
 cdef bint choose_tile(Region* region) noexcept nogil:
@@ -227,18 +241,24 @@ cdef bint choose_tile(Region* region) noexcept nogil:
             saves_wide_value |= output_of(member).width > WIDE_ROW and output_of(member).is_stored_by_fallback
             shortest = shortest if member.step.call.fill != NULL else SHORTEST_KERNEL_CALL
     measure_buffers(region, 1)
-    for i in range(region.buffer_count):
+    for i in range(2 * region.buffer_count):
         row_bytes += region.buffer_offsets[i]
     if widest > WIDE_ROW and (not saves_wide_value or region.rows < 2 * workers):
         return False
-    tile = (TILE_BYTES if shortest == SHORTEST_KERNEL_CALL else ELEMENTWISE_TILE_BYTES) // row_bytes
+    tile = (TILE_BYTES if shortest == SHORTEST_KERNEL_CALL else LONG_TILE_BYTES) // row_bytes
     tile = max(tile, ceil_divide(shortest, widest))
+    if region.by_columns:
+        if widest > WIDE_ROW:
+            return False
+        # A column is a run, and each run has a cost of its own.
+        tile = max(LONG_TILE_BYTES // row_bytes & -64, min(WIDE_ROW * FEWEST_COLUMN_ROWS // widest, 64))
+        tile = min(tile, ceil_divide(region.rows, workers))
     tile = min(tile, <int64_t>LONGEST_TILE)
     if region.rounds != NULL:  # The threads get equal shares, which counts as there may be few tiles.
         tiles = ceil_divide(ceil_divide(region.rows, tile), workers) * workers
         tile = ceil_divide(region.rows, tiles)
     # Whole vectors, of bytes if it can be.
-    unit = 64 if tile >= 128 else 16 if tile >= 16 else 1
+    unit = 64 if tile >= 128 else 16 if tile >= 16 or region.by_columns else 1
     region.tile_rows = ceil_divide(tile, unit) * unit
     return True
 
@@ -292,14 +312,20 @@ cdef bint can_batch_now(const Member* member) noexcept nogil:
 
 cdef bint place_buffers(Region* region) noexcept nogil:
     cdef const Member* member
+    cdef Local* local
     cdef int64_t size, offset = 0
     cdef int i, port
     if region.index != NULL:
         choose_batches(region)
     measure_buffers(region, region.tile_rows)
-    for i in range(region.buffer_count):
+    for i in range(2 * region.buffer_count):
         size, region.buffer_offsets[i] = region.buffer_offsets[i], offset
-        offset += padded(size)
+        offset += padded(size) if size or i % 2 == 0 else 0
+    for i in range(region.local_count):
+        local = &region.locals[i]
+        local.column_offset = offset if local.buffer < 0 else region.buffer_offsets[2 * local.buffer + 1]
+        if local.in_columns and local.buffer < 0:
+            offset += padded(region.tile_rows * local.width * local.slot.itemsize)
     for i in range(region.local_count):
         if region.locals[i].is_batched:
             offset += padded(region.batch_rounds * bytes_of(region.locals[i].slot))

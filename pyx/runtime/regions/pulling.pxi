@@ -95,6 +95,8 @@ cdef const char* pull(Call* call, int64_t start, int64_t count, char* out) noexc
         if not (worker.has_tile and 0 <= offset < worker.row_count * width):
             row = start if width == 1 else start // width
             rows = min(region.tile_rows, (stop if width == 1 else (stop - 1) // width + 1) - row)
+            if region.by_columns:  # A few rows would leave lanes empty.
+                rows = min(region.tile_rows, region.rows - row)
             offset = start - row * width
             count_work(worker, region.row_work * rows)
             is_direct = region.result_count == 1 and offset == 0 and rows * width <= stop - start

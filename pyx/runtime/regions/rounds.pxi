@@ -78,6 +78,10 @@ cdef void load_carries(Worker* worker) noexcept nogil:
         else:
             cell_of(worker, carried.current).data = own_buffer(worker, carried.current)
             copy_tile(worker, carried.current, carried.current.slot.data, False)
+        if carried.current.in_columns:
+            worker.columns[carried.following.root.number].data = worker.arena + carried.following.root.column_offset
+            worker.columns[carried.current.number].data = worker.arena + carried.current.column_offset
+            transpose_tile(worker, carried.current, True)
 
 
 cdef void start_batch(Worker* worker, int64_t first, int64_t length) noexcept nogil:
@@ -135,6 +139,7 @@ cdef bint run_rounds(Worker* worker, int64_t rounds) noexcept nogil:
     cdef int i, stride_count = 0, swap_count = region.carry_count
     cdef int collection_count = list_collections(worker, collections)
     cdef const TileOperation* failed
+    cdef const Carry* carried
     cdef Collection* kept
     cdef bint is_done = False
     for i in range(region.local_count):
@@ -142,7 +147,8 @@ cdef bint run_rounds(Worker* worker, int64_t rounds) noexcept nogil:
             strides[stride_count] = Stride(&worker.cells[i], &worker.batches[i], bytes_of(region.locals[i].slot))
             stride_count += 1
     for i in range(swap_count):
-        swaps[i] = Swap(cell_of(worker, region.carries[i].current), cell_of(worker, region.carries[i].following))
+        carried = &region.carries[i]
+        swaps[i] = Swap(cell_in_order(worker, carried.current, True), cell_in_order(worker, carried.following, True))
     load_carries(worker)
     while round < rounds and not is_done:
         if round > atomic_get(&region.failure.round):
@@ -176,7 +182,10 @@ cdef bint run_rounds(Worker* worker, int64_t rounds) noexcept nogil:
                 strides[i].cell.data += strides[i].size
             round += 1
     for i in range(region.carry_count):
-        copy_tile(worker, region.carries[i].current, region.carries[i].last.data, True)
+        carried = &region.carries[i]
+        if carried.current.in_columns:
+            transpose_tile(worker, carried.current, False)
+        copy_tile(worker, carried.current, carried.last.data, True)
     if worker.first_row == 0:
         region.rounds_run = round
     return True

@@ -40,6 +40,9 @@ cdef struct Local:
     int64_t width  # Elements in a row, or 0 if it is not split into rows.
     bint is_batched  # Whether it is made for many rounds at once,
     bint is_read_by_round  # and then read one round at a time.
+    bint is_made_in_columns
+    bint in_rows, in_columns  # The orders in which its tile is stored. One is transposed from the other.
+    int64_t column_offset
 
 cdef struct Port:
     Local* local  # NULL for an input that is left out.
@@ -54,12 +57,14 @@ cdef struct Member:
     int independent_axes
     FindLoop find_loop
     bint can_batch
+    bint takes_columns
     Instruction* code  # Runs first. An ELEMENT's `d` is the number of its local, or -1.
     int code_length
     int64_t instance_offset
     # Layout:
     int row_axes  # The leading axes that count the region's rows, or 0.
     bint is_batched
+    bint by_columns
 
 cdef struct Carry:
     Local* current
@@ -107,7 +112,8 @@ cdef struct Region:
     int64_t batch_rounds
     int64_t work  # Elements computed, in one round,
     int64_t row_work  # and of those, for one row.
-    int64_t* buffer_offsets
+    bint by_columns
+    int64_t* buffer_offsets  # Two for each buffer: for its tile in rows, and in columns.
     int64_t arena_bytes
     # A run:
     Buffer* memory  # The workers'.

@@ -18,7 +18,7 @@ cdef wire_region(Frame frame, Region* region, described):
     region.guards, region.guard_count = wire_registers(frame, described.guards), len(described.guards)
     region.sizes, region.size_count = wire_registers(frame, described.sizes), len(described.sizes)
     region.buffer_count = table.buffer_count
-    region.buffer_offsets = <int64_t*>frame.zeros(region.buffer_count * sizeof(int64_t))
+    region.buffer_offsets = <int64_t*>frame.zeros(2 * region.buffer_count * sizeof(int64_t))
     wire_locals(frame, region, described, numbers)
 
     inside = {described.slots[number]: number for local, number in numbers.items() if local.role != "outside"}
@@ -80,6 +80,7 @@ cdef wire_member(Frame frame, Region* region, Member* member, described, tuple c
     cdef Py_ssize_t i, step = code[0]
     ports = [*described.inputs, *described.outputs]
     member.kind, member.can_batch = MEMBER_KINDS[described.kind], described.can_batch
+    member.takes_columns = described.takes_columns
     member.step = &frame.machine.steps[step] if step >= 0 else NULL
     member.input_count, member.port_count = len(described.inputs), len(ports)
     member.ports = <Port*>frame.zeros(member.port_count * sizeof(Port))
@@ -89,6 +90,8 @@ cdef wire_member(Frame frame, Region* region, Member* member, described, tuple c
         member.ports[i].access = ACCESSES[access]
     if member.kind == KERNEL_MEMBER:
         member.independent_axes, member.find_loop = described.node.independent_axes, member.step.find_loop
+        if member.takes_columns and output_of(member).slot.rank + (member.find_loop == NULL) > 1:
+            load_transposition()
     elif member.kind == WIDENING_MEMBER:
         member.find_loop = find_widening
     member.code_length, member.code = len(code[1]), frame.instructions(code[1])
