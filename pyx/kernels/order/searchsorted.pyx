@@ -4,7 +4,7 @@
 # When there are many queries, each row is checked, and a sorted one is searched in a faster way.
 
 from libc.math cimport INFINITY
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libc.string cimport memcpy, memset
 
 from numerics.axes cimport ceil_divide
@@ -131,11 +131,12 @@ cdef void count_all(
 
 
 cdef inline int64_t count_in_window(const wide* entries, wide query) noexcept nogil:
-    cdef uint64_t[2] above
-    cdef int i
-    for i in range(WINDOW):
-        (<uint8_t*>above)[i] = query < entries[i]
-    return WINDOW - ((above[0] + above[1]) * 0x0101010101010101ULL >> 56)  # Adds up the bytes.
+    """Bisects without branches, so that the processor overlaps many queries."""
+    cdef int64_t passed = 0, step = WINDOW // 2
+    while step:
+        passed += step * (not query < entries[passed + step - 1])
+        step //= 2
+    return passed + (not query < entries[passed])
 
 
 cdef void follow_guide(
