@@ -3,6 +3,7 @@
 # A Vector is untyped. An operation takes the type of its lanes from the scalar `like`, whose value is ignored.
 # Sizes are in bytes, and multiples of 4.
 
+from cython cimport floating
 from libc.stdint cimport int64_t
 
 from abi.kernel cimport VECTOR_BYTES
@@ -42,6 +43,7 @@ cdef extern from * nogil:
     #define STORE_PART(to, size, a) _mm512_mask_storeu_epi32(to, (1 << (size) / 4) - 1, a)
     #define half_of(a, high) (HalfVector)_mm512_extracti64x4_epi64(a, high)
     #define widen_floats(half) (Vector)_mm512_cvtps_pd((__m256)(half))
+    #define narrow_doubles(a) (Vector)_mm512_castps256_ps512(_mm512_cvtpd_ps((__m512d)(a)))
     #define widen_integers(half) _mm512_cvtepi32_epi64((__m256i)(half))
     #define add_doubles(a, b) (Vector)_mm512_fmadd_pd((__m512d)(b), _mm512_set1_pd(1), (__m512d)(a))
     #define vector_maximum(a, b, like) (sizeof(like) == 4 ? _mm512_max_epi32(a, b) : _mm512_max_epi64(a, b))
@@ -52,6 +54,7 @@ cdef extern from * nogil:
     #define STORE_PART(to, size, a) _mm256_maskstore_epi32((int*)(to), FIRST_BYTES(size), a)
     #define half_of(a, high) (HalfVector)_mm256_extracti128_si256(a, high)
     #define widen_floats(half) (Vector)_mm256_cvtps_pd((__m128)(half))
+    #define narrow_doubles(a) (Vector)_mm256_castps128_ps256(_mm256_cvtpd_ps((__m256d)(a)))
     #define widen_integers(half) _mm256_cvtepi32_epi64((__m128i)(half))
     #define vector_maximum(a, b, like) \\
         (sizeof(like) == 4 ? (Vector)_mm256_max_epi32(a, b) : (Vector)SELECT_HIGHER(a, b, like))
@@ -62,13 +65,14 @@ cdef extern from * nogil:
     #define LOAD_PART(from, size) (Vector)(Words){EACH_WORD(LOAD_WORD, from, size)}
     #define STORE_PART(to, size, a) (void)(EACH_WORD(STORE_WORD, to, size, a))
     #define half_of(a, high) (HalfVector)(a)[high]
+    typedef float HalfFloats __attribute__((vector_size(8)));
+    #define narrow_doubles(a) IN_LANES(0.0, ((Vector){(long long)__builtin_convertvector((Lanes)(a), HalfFloats), 0}))
     #ifdef __SSE2__
     #include <emmintrin.h>
     #define LOW_HALF(half) (Vector){(long long)(half), 0}
     #define widen_floats(half) (Vector)_mm_cvtps_pd((__m128)LOW_HALF(half))
     #define widen_integers(half) ({ Vector low = LOW_HALF(half); _mm_unpacklo_epi32(low, _mm_srai_epi32(low, 31)); })
     #else
-    typedef float HalfFloats __attribute__((vector_size(8)));
     #define widen_floats(half) IN_LANES(0.0, __builtin_convertvector((HalfFloats)(half), Lanes))
     #define widen_integers(half) __builtin_convertvector(half, Vector)
     #endif
@@ -111,6 +115,7 @@ cdef extern from * nogil:
     # With AVX-512 it is a + b * 1, which has the same bits, and leaves the adders free for `widen_floats`.
     Vector add_doubles(Vector a, Vector b)
     Vector widen_integers(HalfVector half)
+    Vector narrow_doubles(Vector a)  # Into the low half.
     Vector vector_repeat(...)  # (value)
     Vector vector_add(Vector a, Vector b, ...)  # The last argument of these is `like`.
     Vector vector_subtract(Vector a, Vector b, ...)
@@ -155,3 +160,17 @@ cdef inline void store_vector(void* target, int64_t size, Vector vector) noexcep
         store_whole(target, vector)
     else:
         store_part(target, size, vector)
+
+
+cdef inline Vector load_doubles(const floating* source, int64_t count) noexcept nogil:
+    """Reads `count` floats of either type, or a vector of doubles if they are more."""
+    return widen_floats(load_half_vector(source, 4 * count)) if floating is float else load_vector(source, 8 * count)
+
+
+cdef inline void store_doubles(floating* target, int64_t count, Vector doubles) noexcept nogil:
+    if floating is double:
+        store_vector(target, 8 * count, doubles)
+    elif 8 * count >= VECTOR_BYTES:
+        (<HalfVector*>target)[0] = half_of(narrow_doubles(doubles), 0)
+    else:
+        store_part(target, 4 * count, narrow_doubles(doubles))

@@ -6,9 +6,15 @@
 
 from libc.stdint cimport INT64_MIN, int64_t, uint64_t
 
+from abi.kernel cimport (
+    ALL_AXES, FLOAT32, FLOAT64, TILE, UINT64, VECTOR_BYTES, Call, Tensor, attr, fail, kernel, parallel_for
+)
 from numerics.axes cimport Layout, around, ceil_divide
-from abi.kernel cimport ALL_AXES, FLOAT64, TILE, UINT64, Call, Tensor, attr, fail, kernel, parallel_for
-from numerics.widening cimport is_float, is_signed, read_as, write_as
+from numerics.vectors cimport (
+    Vector, load_doubles, load_vector, load_whole, store_doubles, store_vector, store_whole, vector_add,
+    vector_multiply, vector_repeat
+)
+from numerics.widening cimport Tile, is_float, is_signed, read_as, write_as
 
 cdef extern from * nogil:
     bint product_overflows "__builtin_mul_overflow" (...)
@@ -17,12 +23,18 @@ ctypedef fused number:
     int64_t
     double
 
+# Terms and sums in memory.
+ctypedef fused stored:
+    int64_t
+    double
+    float
+
 cdef enum:
     RUN = 16  # Part of the order of addition.
     PRODUCT_RUN = 4  # Except for float64, whose runs are single factors. It divides RUN.
     GRAIN = 32768  # The fewest elements worth a thread.
     SHORTEST_STRIP = 128  # Threads that share rows lose more on narrower strips than they gain.
-    NARROW = 8  # Fewer columns than this are summed one at a time.
+    NARROW = 4  # Fewer columns than this are summed one at a time.
 
 cdef struct Scan:
     Call* call
@@ -85,23 +97,49 @@ cdef void scan_narrow(
                 earlier[column] = scan_column(False, RUN, terms + at, step, rows, False, base, sums + at)
 
 
-cdef void scan_wide(
-    const Scan* job, const number* terms, int64_t row, int64_t rows, int64_t width,
-    number* earlier, number* within, number* sums,
+cdef inline Vector combined_lanes(bint multiplies, Vector left, Vector right, number like) noexcept nogil:
+    return vector_multiply(left, right, like) if multiplies else vector_add(left, right, like)
+
+
+cdef inline void scan_lanes(
+    Scan job, const stored* terms, int64_t step, int64_t row, int64_t rows, int64_t count, number* kept, stored* sums
 ) noexcept nogil:
-    """Continues a row at a time."""
-    cdef int64_t i, column, at = (rows - 1) * width if job.reverse else 0, step = -width if job.reverse else width
-    cdef bint multiplies = job.multiplies, exclusive = leaves_out_own(job, <number>0)
-    cdef number before, identity = multiplies
+    """Continues `count` columns, at most a vector of them. `kept` holds two vectors from one call to the next."""
+    cdef number like = 0
+    cdef Vector held, before, identity = vector_repeat(<number>job.multiplies), earlier = identity, within = identity
+    cdef int64_t i
+    if row:
+        earlier, within = load_whole(kept), load_whole(kept + VECTOR_BYTES // 8)
     for i in range(row, row + rows):
-        for column in range(0 if i & (job.run - 1) else width):
-            earlier[column] = combined(multiplies, earlier[column], within[column]) if i else identity
-            within[column] = identity
-        for column in range(width):
-            before = within[column]
-            within[column] = combined(multiplies, before, terms[at + column])
-            sums[at + column] = combined(multiplies, earlier[column], before if exclusive else within[column])
-        at += step
+        if not i & (job.run - 1):
+            earlier, within = combined_lanes(job.multiplies, earlier, within, like), identity
+        if stored is float:
+            held = load_doubles(terms, count)
+        else:
+            held = load_vector(terms, 8 * count)
+        before, within = within, combined_lanes(job.multiplies, within, held, like)
+        held = combined_lanes(job.multiplies, earlier, before if leaves_out_own(&job, like) else within, like)
+        if stored is float:
+            store_doubles(sums, count, held)
+        else:
+            store_vector(sums, 8 * count, held)
+        terms, sums = terms + step, sums + step
+    store_whole(kept, earlier)
+    store_whole(kept + VECTOR_BYTES // 8, within)
+
+
+cdef inline void scan_wide(
+    Scan job, const stored* terms, int64_t slabs, int64_t row, int64_t rows, int64_t width, number* kept, stored* sums
+) noexcept nogil:
+    """Continues a vector of columns at a time."""
+    cdef int64_t slab, at, column, lanes = VECTOR_BYTES // 8, step = -width if job.reverse else width
+    for slab in range(slabs):
+        column, at = 0, slab * rows * width + ((rows - 1) * width if job.reverse else 0)
+        while column + lanes <= width:
+            scan_lanes(job, terms + at, step, row, rows, lanes, kept + 2 * column, sums + at)
+            column, at = column + lanes, at + lanes
+        if column < width:
+            scan_lanes(job, terms + at, step, row, rows, width - column, kept + 2 * column, sums + at)
 
 
 cdef bint report_overflow(const Scan* job, int64_t position) noexcept nogil:
@@ -155,11 +193,38 @@ cdef void check_overflow(
             return
 
 
-cdef void scan_strips(const Scan* job, int64_t first, int64_t last, number* tile) noexcept nogil:
-    cdef number[TILE] earlier, within, sums
-    cdef int64_t length = job.layout.length, inner = job.layout.inner, strips = ceil_divide(inner, job.strip)
-    cdef int64_t i, slabs, column, width, row, rows, start, count
+cdef inline void scan_tile(
+    const Scan* job, int64_t start, int64_t slabs, int64_t row, int64_t rows, int64_t width, number* kept
+) noexcept nogil:
+    """Continues [slabs, rows, width], which lie together from `start` on."""
+    cdef const Tensor* source = job.call.inputs[0]
+    cdef const Tensor* target = job.call.outputs[0]
+    cdef int64_t count = slabs * rows * width
+    cdef number[TILE] tile, buffer
+    cdef number* sums = <number*>target.data + start if target.dtype == FLOAT64 else &buffer[0]
     cdef const number* terms
+    cdef const float* floats
+    if number is double and target.dtype == FLOAT32 and job.layout.inner >= NARROW:
+        floats = read_as(source, start, count, <float*>tile)
+        scan_wide(job[0], floats, slabs, row, rows, width, kept, <float*>target.data + start)
+        return
+    terms = read_as(source, start, count, &tile[0])
+    if job.layout.inner < NARROW:
+        scan_narrow(job, terms, slabs, row, rows, kept, sums)
+    else:
+        scan_wide(job[0], terms, slabs, row, rows, width, kept, sums)
+    if number is int64_t:
+        if job.multiplies:
+            finish_products(job, start, count, terms, sums)
+        else:
+            check_overflow(job, start, count, terms, sums)
+    if target.dtype != FLOAT64:
+        write_as(target, start, count, sums)
+
+
+cdef void scan_strips(const Scan* job, int64_t first, int64_t last, number* kept) noexcept nogil:
+    cdef int64_t length = job.layout.length, inner = job.layout.inner, strips = ceil_divide(inner, job.strip)
+    cdef int64_t slabs, column, width, row, rows, start
     while first < last:
         column = first % strips * job.strip
         width = min(job.strip, inner - column)
@@ -170,30 +235,18 @@ cdef void scan_strips(const Scan* job, int64_t first, int64_t last, number* tile
             if inner < NARROW and rows < length - row:
                 rows -= rows % RUN
             start = (first // strips * length + (length - row - rows if job.reverse else row)) * inner + column
-            count = rows * width
-            terms = read_as(job.call.inputs[0], start, slabs * count, tile)
-            if inner < NARROW:
-                scan_narrow(job, terms, slabs, row, rows, &earlier[0], &sums[0])
-            else:
-                for i in range(slabs):
-                    scan_wide(job, terms + i * count, row, rows, width, &earlier[0], &within[0], &sums[i * count])
-            if number is int64_t:
-                if job.multiplies:
-                    finish_products(job, start, slabs * count, terms, sums)
-                else:
-                    check_overflow(job, start, slabs * count, terms, sums)
-            write_as(job.call.outputs[0], start, slabs * count, &sums[0])
+            scan_tile(job, start, slabs, row, rows, width, kept)
             row += rows
         first += slabs
 
 
 cdef void scan_task(void* context, int64_t first, int64_t last, int worker) noexcept nogil:
     cdef const Scan* job = <const Scan*>context
-    cdef int64_t[TILE] tile
+    cdef Tile[2] kept
     if is_float(job.call.inputs[0].dtype):
-        scan_strips(job, first, last, <double*>tile)
+        scan_strips(job, first, last, <double*>kept)
     else:
-        scan_strips(job, first, last, &tile[0])
+        scan_strips(job, first, last, <int64_t*>kept)
 
 
 cdef void scan(Call* call, bint multiplies, int run) noexcept nogil:
