@@ -30,6 +30,15 @@ def test_only_the_final_product_must_be_in_range(factors, exact, libraries):
         assert library.ops.Prod()(np.tile(x[:, None], 130), 0).tolist() == [exact] * 130
 
 
+@pytest.mark.parametrize("repeats", [1, 40])
+def test_float32_products_survive_runs_of_extreme_factors(repeats, libraries):
+    x = np.repeat(np.array([2.0**-149] * 7 + [2.0**127] * 8 + [2.0**27], np.float32), repeats)
+    for library in libraries:
+        for factors in x, x[::-1]:
+            assert library.ops.Prod()(factors) == 1
+            assert library.ops.Prod()(np.tile(factors[:, None], 130), 0).tolist() == [1] * 130
+
+
 def test_products_of_special_values():
     x = np.array([[np.inf, 0], [np.inf, -1e-300], [1e300, -1e300], [-0.0, 1e300], [np.nan, 0]])
     assert ops.Prod()(x, 1).tolist() == pytest.approx([np.nan, -np.inf, -np.inf, 0, np.nan], nan_ok=True)

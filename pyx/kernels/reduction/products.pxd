@@ -6,14 +6,16 @@ from abi.kernel cimport VECTOR_BYTES
 from numerics.exponential cimport power_of_two64
 from numerics.reducers cimport Reducer, Slabs, new_reducer
 from numerics.vectors cimport (
-    Vector, even_lanes, load_half_vector, load_vector, odd_lanes, store_vector, vector_add, vector_and, vector_maximum,
-    vector_multiply, vector_repeat, vector_shift_right, vector_subtract, widen_floats, zip_high, zip_low
+    Vector, even_lanes, load_doubles, load_vector, odd_lanes, store_vector, vector_add, vector_and, vector_maximum,
+    vector_multiply, vector_repeat, vector_shift_right, vector_subtract, zip_high, zip_low
 )
 
 cdef enum:
-    UNNORMALISED = 16  # The mantissas that can be multiplied in a row, even those of subnormals.
+    # How many can be multiplied in a row, even subnormals, within the normal range of a float64.
+    FLOAT32_RUN = 6
+    MANTISSA_RUN = 16
 
-# Stands for mantissa * 2**exponent.
+# Stands for mantissa * 2**exponent. The mantissa is near 1, or else 0, inf or NaN.
 cdef struct Product:
     double mantissa
     int64_t exponent
@@ -28,15 +30,16 @@ ctypedef fused factor_t:
     Product
 
 
-cdef inline Products times(Products products, Vector factors) noexcept nogil:
-    """Scales each factor to near 1 by a power of two, which is exact and leaves 0, inf and NaN as they are."""
+cdef inline Products normalised(Vector values, Vector exponents) noexcept nogil:
+    """Scales each value to near 1 by a power of two, which is exact and leaves 0, inf and NaN as they are."""
     cdef int64_t unit = <int64_t>1 << 52
-    cdef Vector powers = vector_and(factors, vector_repeat(2047 * unit))
+    cdef Vector powers = vector_and(values, vector_repeat(2047 * unit))
     cdef Vector scales = vector_subtract(vector_repeat(2046 * unit), powers, unit)
+    cdef Products products
     scales = vector_maximum(scales, vector_repeat(unit), <int32_t>0)
-    powers = vector_subtract(vector_repeat(<int64_t>1023), vector_shift_right(scales, 52, <uint64_t>0), unit)
-    products.mantissas = vector_multiply(products.mantissas, vector_multiply(factors, scales, <double>0), <double>0)
-    products.exponents = vector_add(products.exponents, powers, unit)
+    products.mantissas = vector_multiply(values, scales, <double>0)
+    exponents = vector_add(exponents, vector_repeat(<int64_t>1023), unit)
+    products.exponents = vector_subtract(exponents, vector_shift_right(scales, 52, <uint64_t>0), unit)
     return products
 
 
@@ -49,38 +52,58 @@ cdef inline Products load_products(const Product* source, int64_t count) noexcep
     return products
 
 
-cdef inline void multiply_strip(const factor_t* factors, Slabs slabs, int64_t count, Product* totals) noexcept nogil:
-    cdef Products loaded, held
-    cdef Vector high
-    cdef int64_t row
-    held.mantissas, held.exponents = vector_repeat(<double>1), vector_repeat(<int64_t>0)
-    if not slabs.restart:
-        held = load_products(totals, count)
-    for row in range(slabs.rows):
-        if row % UNNORMALISED == 0:
-            loaded.mantissas, held.mantissas = held.mantissas, vector_repeat(<double>1)
-            held = times(held, loaded.mantissas)
-        if factor_t is float:
-            held = times(held, widen_floats(load_half_vector(factors + row * slabs.row_step, 4 * count)))
-        elif factor_t is double:
-            held = times(held, load_vector(factors + row * slabs.row_step, 8 * count))
-        else:
-            loaded = load_products(factors + row * slabs.row_step, count)
-            held.exponents = vector_add(held.exponents, loaded.exponents, <int64_t>0)
-            held = times(held, loaded.mantissas)
-    store_vector(totals, 16 * count, zip_low(held.mantissas, held.exponents))
+cdef inline void store_products(Product* target, int64_t count, Products products) noexcept nogil:
+    store_vector(target, 16 * count, zip_low(products.mantissas, products.exponents))
     if 16 * count > VECTOR_BYTES:
-        high = zip_high(held.mantissas, held.exponents)
-        store_vector(<char*>totals + VECTOR_BYTES, 16 * count - VECTOR_BYTES, high)
+        store_vector(
+            <char*>target + VECTOR_BYTES, 16 * count - VECTOR_BYTES, zip_high(products.mantissas, products.exponents)
+        )
+
+
+cdef inline Products times(Products held, const factor_t* factors, int64_t count) noexcept nogil:
+    cdef Products other
+    if factor_t is float:
+        other.mantissas, other.exponents = load_doubles(factors, count), held.exponents
+    elif factor_t is double:
+        other = normalised(load_vector(factors, 8 * count), held.exponents)
+    else:
+        other = load_products(factors, count)
+        other.exponents = vector_add(other.exponents, held.exponents, <int64_t>0)
+    other.mantissas = vector_multiply(held.mantissas, other.mantissas, <double>0)
+    return other
+
+
+cdef inline void multiply_strips(
+    const factor_t* factors, Slabs slabs, int strips, int64_t count, Product* totals
+) noexcept nogil:
+    """For one or two strips of `count` columns, at most a vector of them."""
+    cdef int64_t i, row, first = 0, run = FLOAT32_RUN if factor_t is float else MANTISSA_RUN
+    cdef Products[2] held
+    for i in range(strips):
+        held[i].mantissas, held[i].exponents = vector_repeat(<double>1), vector_repeat(<int64_t>0)
+        if not slabs.restart:
+            held[i] = load_products(totals + i * count, count)
+    while first < slabs.rows:
+        for row in range(first, min(first + run, slabs.rows)):
+            for i in range(strips):
+                held[i] = times(held[i], factors + row * slabs.row_step + i * count, count)
+        for i in range(strips):
+            held[i] = normalised(held[i].mantissas, held[i].exponents)
+        first += run
+    for i in range(strips):
+        store_products(totals + i * count, count, held[i])
 
 
 cdef inline void multiply_slabs(const factor_t* factors, Slabs slabs, Product* totals) noexcept nogil:
-    cdef int64_t _, strip, lanes = VECTOR_BYTES // 8, whole = slabs.width & -lanes
+    cdef int64_t _, column, lanes = VECTOR_BYTES // 8
     for _ in range(slabs.count):
-        for strip in range(whole // lanes):
-            multiply_strip(factors + strip * lanes, slabs, lanes, totals + strip * lanes)
-        if whole < slabs.width:
-            multiply_strip(factors + whole, slabs, slabs.width & (lanes - 1), totals + whole)
+        column = 0
+        while column + 2 * lanes <= slabs.width:
+            multiply_strips(factors + column, slabs, 2, lanes, totals + column)
+            column += 2 * lanes
+        while column < slabs.width:
+            multiply_strips(factors + column, slabs, 1, min(slabs.width - column, lanes), totals + column)
+            column += lanes
         factors, totals = factors + slabs.step, totals + slabs.total_step
 
 
@@ -98,6 +121,6 @@ cdef inline Reducer float_product(int term_size) noexcept nogil:
 
 
 cdef inline double value_of(Product product) noexcept nogil:
-    """Rounds at most once. The mantissa lies from 2**-840 to 2**40, so that two steps reach every float64."""
+    """Rounds at most once. Two steps reach every float64."""
     cdef int64_t exponent = max(min(product.exponent, 2046), -2044), last = max(min(exponent, 1023), -1022)
     return product.mantissa * power_of_two64(<uint64_t>(exponent - last)) * power_of_two64(<uint64_t>last)
