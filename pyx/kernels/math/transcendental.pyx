@@ -9,9 +9,8 @@ from libc.stdint cimport int32_t, int64_t
 
 from abi.kernel cimport TILE, Loop
 from kernels.math.elementwise cimport by_tiles, function
-from kernels.math.series cimport (
-    HEADROOM, at_least, at_most, exp_tail, expm1_of_rest, log_any, log_normal, reduce_exp
-)
+from kernels.math.exp_loops cimport finish_exps, start_exp
+from kernels.math.series cimport at_least, at_most, exp_tail, expm1_of_rest, log_any, log_normal, reduce_exp
 from numerics.exponential cimport bits_of_double, exp32, exp64, power_of_two32, power_of_two64
 from numerics.halves cimport bits_of
 
@@ -22,15 +21,9 @@ cdef inline floating log1p(floating x) noexcept nogil:
     return log_normal[floating](total) + (x - (total - <floating>1)) / total
 
 
-cdef inline floating finish_exp(floating rest, floating scale) noexcept nogil:
-    """Takes HEADROOM off the scale last, which reaches the subnormals with one rounding."""
-    return (<floating>1 + expm1_of_rest[floating](rest)) * scale * <floating>power_of_two32(-HEADROOM)
-
-
 cdef bint exp_loop(floating* out, const floating* x, void* _y, void* _z, int64_t count) noexcept nogil:
     """Gives the bits of exp32 or exp64, which it needs only if some result is too large for the headroom."""
     cdef floating[TILE] rests, scales
-    cdef floating floor = -104 if floating is float else -746
     cdef int32_t highest32 = 0  # As bits, whose maximum vectorises.
     cdef int64_t i, highest64 = 0
     if count > TILE:
@@ -40,13 +33,12 @@ cdef bint exp_loop(floating* out, const floating* x, void* _y, void* _z, int64_t
             highest32 = max(highest32, <int32_t>bits_of(x[i]))
         else:
             highest64 = max(highest64, <int64_t>bits_of_double(x[i]))
-        rests[i] = reduce_exp[floating](at_least[floating](x[i], floor, count), HEADROOM, &scales[i])
+        rests[i] = start_exp[floating](x[i], count, &scales[i])
     if highest32 > <int32_t>bits_of(43) or highest64 > <int64_t>bits_of_double(664):
         for i in range(count):
             out[i] = exp32(x[i]) if floating is float else exp64(x[i])
     else:
-        for i in range(count):
-            out[i] = finish_exp[floating](rests[i], scales[i])
+        finish_exps(&rests[0], &scales[0], count, out, x + count)
     return False
 
 
@@ -93,35 +85,32 @@ cdef bint log1p_loop(floating* out, const floating* x, void* _y, void* _z, int64
     return False
 
 
-cdef inline void reduce_decay(const floating* x, int64_t count, floating* rests, floating* scales) noexcept nogil:
-    """The first step of exp(-abs(x))."""
-    cdef floating floor = -104 if floating is float else -746
+cdef void decay(const floating* x, int64_t count, floating* out) noexcept nogil:
+    """exp(-abs(x))."""
+    cdef floating[TILE] scales
     cdef int64_t i
     for i in range(count):
-        rests[i] = reduce_exp[floating](at_least[floating](-fabs(x[i]), floor, count), HEADROOM, &scales[i])
+        out[i] = start_exp[floating](-fabs(x[i]), count, &scales[i])
+    finish_exps(out, &scales[0], count, out, x + count)
 
 
 cdef bint sigmoid_loop(floating* out, const floating* x, void* _y, void* _z, int64_t count) noexcept nogil:
-    cdef floating[TILE] rests, scales
-    cdef floating small
+    cdef floating[TILE] small
     cdef int64_t i
     if count > TILE:
         return by_tiles(<Loop>sigmoid_loop[floating], out, x, NULL, count, sizeof(floating))
-    reduce_decay(x, count, &rests[0], &scales[0])
+    decay(x, count, &small[0])
     for i in range(count):
-        small = finish_exp[floating](rests[i], scales[i])
-        out[i] = (<floating>1 if x[i] >= 0 else small) / (<floating>1 + small)
+        out[i] = (<floating>1 if x[i] >= 0 else small[i]) / (<floating>1 + small[i])
     return False
 
 
 cdef bint softplus_loop(floating* out, const floating* x, void* _y, void* _z, int64_t count) noexcept nogil:
-    cdef floating[TILE] small, scales
+    cdef floating[TILE] small
     cdef int64_t i
     if count > TILE:
         return by_tiles(<Loop>softplus_loop[floating], out, x, NULL, count, sizeof(floating))
-    reduce_decay(x, count, &small[0], &scales[0])
-    for i in range(count):
-        small[i] = finish_exp[floating](small[i], scales[i])
+    decay(x, count, &small[0])
     for i in range(count):
         out[i] = (x[i] if x[i] > 0 else <floating>0) + log1p[floating](small[i])
     return False

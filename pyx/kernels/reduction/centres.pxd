@@ -4,17 +4,11 @@ from cython cimport floating
 from libc.stdint cimport int32_t, int64_t
 
 from abi.kernel cimport VECTOR_BYTES
-from kernels.math.series cimport expm1_of_rest, reduce_exp
-from numerics.exponential cimport power_of_two32
 from numerics.ordering cimport Keying, bits_from, ordinal
 from numerics.reducers cimport Reducer, reduce_slabs
 from numerics.vectors cimport (
     Vector, load_vector, store_vector, vector_multiply, vector_permute, vector_repeat, vector_subtract
 )
-
-cdef enum:
-    EXP_STEP = 512
-    EXP_HEADROOM = 64  # Scaling up by this power of two and back reaches the subnormals with one rounding.
 
 cdef enum Operation:
     SUBTRACT
@@ -98,23 +92,3 @@ cdef inline void find_peaks(
         decode_keys(<int32_t*>peaks, count * width, maximum.keying)
     else:
         decode_keys(<int64_t*>peaks, count * width, maximum.keying)
-
-
-cdef inline void exp_shifted(const floating* terms, floating peak, int64_t count, floating* out) noexcept nogil:
-    """Gives exp32 or exp64 of each term less `peak`, which is no lower. `out` may be `terms`.
-
-    Two short loops are much faster than one long one, whose chain of operations fills the processor's queues.
-    """
-    cdef floating[EXP_STEP] rests, scales
-    # Where exp rounds to 0. Were it a constant, gcc would blend every result instead of taking one maximum.
-    cdef floating x, floor = (-104 if sizeof(floating) == 4 else -746) + (peak - peak)
-    cdef floating shrink = power_of_two32(-EXP_HEADROOM)
-    cdef int64_t i, step
-    while count > 0:
-        step = min(count, <int64_t>EXP_STEP)
-        for i in range(step):
-            x = terms[i] - peak
-            rests[i] = reduce_exp[floating](floor if floor > x else x, EXP_HEADROOM, &scales[i])
-        for i in range(step):
-            out[i] = (<floating>1 + expm1_of_rest[floating](rests[i])) * scales[i] * shrink
-        terms, out, count = terms + step, out + step, count - step

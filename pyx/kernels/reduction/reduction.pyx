@@ -222,13 +222,14 @@ cdef void reduce_every(Reduction* job) noexcept nogil:
 cdef void conclude_logs(
     const Reduction* job, int64_t start, int64_t count, const void* centres, double* totals
 ) noexcept nogil:
-    cdef double[TILE] tile
-    cdef const double* peaks = <const double*>centres if job.target.dtype == FLOAT64 else tile
     cdef int64_t i
-    for i in range(0 if job.target.dtype == FLOAT64 else count):
-        tile[i] = (<const float*>centres)[i]
+    cdef double peak
+    cdef bint doubles = job.target.dtype == FLOAT64
     for i in range(count):
-        totals[i] = peaks[i] + (log64_normal(totals[i]) if fabs(peaks[i]) < INFINITY else 0)
+        totals[i] = log64_normal(totals[i])
+    for i in range(count):
+        peak = (<const double*>centres)[i] if doubles else (<const float*>centres)[i]
+        totals[i] = peak + (totals[i] if fabs(peak) < INFINITY else 0)
     finish_sums(job, start, count, totals)
 
 

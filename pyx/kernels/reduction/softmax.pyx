@@ -9,7 +9,8 @@ from libc.stdint cimport int64_t
 
 from abi.kernel cimport FLOAT64, TILE, Call, Tensor, kernel, parallel_for, scratch
 from numerics.axes cimport Layout, around, ceil_divide, grain_for, too_few_rows
-from kernels.reduction.centres cimport MULTIPLY, SUBTRACT, apply_to_rows, exp_shifted, find_peaks
+from kernels.math.exp_loops cimport exp_shifted
+from kernels.reduction.centres cimport MULTIPLY, SUBTRACT, apply_to_rows, find_peaks
 from numerics.exponential cimport exp64, log64, log64_normal
 from numerics.halves cimport is_half
 from numerics.ordering cimport ASCENDING, row_maximum
@@ -96,7 +97,7 @@ cdef void total_blocks(Row* row, int64_t first, int64_t last, floating* tile) no
     for block in range(first, last):
         start, count = row.start + block * BLOCK, min(job.length - block * BLOCK, <int64_t>BLOCK)
         logits = read_as(job.source, start, count, tile)
-        results = tile if job.logarithms else results_at(job, start, tile)
+        results = results_at(job, start, tile)  # LogSoftmax replaces them, but by then they are in the cache.
         row.peaks[block] = row_maximum(logits, count)
         exponentiate(logits, count, row.peaks[block], results)
         reduce_slabs(&total, results, 1, count, 1, row.totals + block)
