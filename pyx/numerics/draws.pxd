@@ -5,13 +5,12 @@
 # Philox and the sampler's own loops run across rounds. The Draw function cannot tell the difference.
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from abi.kernel cimport UINT64, Call, Stream, Tensor
 from numerics.items cimport copy_runs
 from numerics.philox cimport (
-    CHAINS, LANES, MAX_GROUP, advanced, encrypt_group, fill_words, given_stream, pick_spaced_blocks, scramble_seeds,
-    seeded,
+    GROUP, MAX_GROUP, advanced, encrypt_group, fill_words, given_stream, pick_spaced_blocks, scramble_seeds, seeded
 )
 
 cdef enum:
@@ -19,7 +18,7 @@ cdef enum:
     LONG_ROUND = 128  # A round of more blocks is as quick by itself.
     RUN = 8  # Table entries that are written together.
 
-# Each block's key and counter. Entries up to the next multiple of MAX_GROUP may be read too.
+# Each block's key and counter. The entries that fill out the last group are encrypted too, and then dropped.
 cdef struct BlockTable:
     uint64_t keys[JOINED_BLOCKS + MAX_GROUP]
     uint64_t lows[JOINED_BLOCKS + MAX_GROUP]
@@ -58,7 +57,7 @@ cdef inline void source_words(const Source* source, int64_t start, int64_t count
     """As `fill_words`."""
     cdef const BlockTable* table = source.table
     cdef uint32_t spare[4 * MAX_GROUP]
-    cdef int64_t block = start // 4, group = 4 * LANES * CHAINS
+    cdef int64_t block = start // 4, group = 4 * GROUP
     if table == NULL:
         fill_words(&source.stream, start, count, words)
         return
@@ -66,7 +65,7 @@ cdef inline void source_words(const Source* source, int64_t start, int64_t count
         encrypt_group(&table.keys[block], &table.lows[block], &table.highs[block], words if count >= group else spare)
         if count < group:
             memcpy(words, spare, count * sizeof(uint32_t))
-        block, count, words = block + LANES * CHAINS, count - group, words + group
+        block, count, words = block + GROUP, count - group, words + group
 
 
 cdef inline void source_picks(
@@ -83,12 +82,12 @@ cdef inline void source_picks(
         pick_spaced_blocks(&rest, picks, retry.stride, count, words)
         return
     while count > 0:
-        for i in range(LANES * CHAINS):
+        for i in range(GROUP):
             block = first + picks[min(i, count - 1)]
             keys[i], highs[i] = table.keys[block] + retry.key_step, table.highs[block]
             lows[i] = table.lows[block] * retry.stride + retry.offset
         encrypt_group(keys, lows, highs, words)
-        picks, count, words = picks + LANES * CHAINS, count - LANES * CHAINS, words + 4 * LANES * CHAINS
+        picks, count, words = picks + GROUP, count - GROUP, words + 4 * GROUP
 
 
 cdef inline void join_rounds(
@@ -97,7 +96,7 @@ cdef inline void join_rounds(
     """Lists the first `blocks` blocks of each round from `first` on."""
     cdef uint64_t scrambled[2 * JOINED_BLOCKS]
     cdef uint64_t key, high
-    cdef int64_t i, j, run, at = rounds * blocks
+    cdef int64_t i, j, run
     scramble_seeds(seeds, first, rounds, scrambled)
     if blocks == 1:
         for i in range(rounds):
@@ -113,9 +112,6 @@ cdef inline void join_rounds(
                 for j in range(RUN):
                     table.highs[i * blocks + run + j] = high
                 run += RUN
-    memset(&table.keys[at], 0, MAX_GROUP * sizeof(uint64_t))
-    memset(&table.lows[at], 0, MAX_GROUP * sizeof(uint64_t))
-    memset(&table.highs[at], 0, MAX_GROUP * sizeof(uint64_t))
 
 
 cdef inline void fill_rounds(

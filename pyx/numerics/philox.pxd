@@ -3,16 +3,17 @@
 # Block i of a stream is its counter plus i, encrypted with its key; a block is four 32-bit words.
 # So any part of a stream can be made without the parts before it, on any thread.
 
-from libc.stdint cimport int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
+from abi.kernel cimport TILE, UINT64, Call, Stream, Tensor, integer_at
 from numerics.exponential cimport double_from
 from numerics.halves cimport float_from
-from abi.kernel cimport UINT64, Call, Stream, Tensor, integer_at
+from numerics.inlining cimport never_inline
 
-# A lane is 64 bits wide but only its low half counts, because that is what the widening multiplication
-# takes. EVENS and ODDS pick 32-bit halves, two from each argument, within every 128 bits.
-cdef extern from *:
+# Lanes are 64 bits wide, as products are, and each holds two words. `times` multiplies the low one. `pick` takes two
+# words from each argument, within every 128 bits, as two bits of its pattern say for each.
+cdef extern from * nogil:
     """
     #if defined(__AVX512F__)
     #define PHILOX_LANES 8
@@ -28,31 +29,30 @@ cdef extern from *:
     #define PHILOX_RIFFLE(a) (a)
     #endif
     typedef unsigned long long PhiloxLanes __attribute__((vector_size(8 * PHILOX_LANES)));
-    #define PHILOX_SPREAD(word) ((PhiloxLanes){0} + (word))
+    typedef uint32_t PhiloxWords __attribute__((vector_size(8 * PHILOX_LANES)));
+    #define PHILOX_SPREAD(word) ((PhiloxLanes)((PhiloxWords){0} + (uint32_t)(word)))
+    #define PHILOX_PLUS(a, word) ((PhiloxLanes)((PhiloxWords)(a) + (uint32_t)(word)))
     #if defined(__SSE2__)
     #include <immintrin.h>
     typedef long long PhiloxInts __attribute__((vector_size(8 * PHILOX_LANES)));
     typedef float PhiloxFloats __attribute__((vector_size(8 * PHILOX_LANES)));
     #define PHILOX_TIMES(a, b) ((PhiloxLanes)PHILOX_X86(mul_epu32)((PhiloxInts)(a), (PhiloxInts)PHILOX_SPREAD(b)))
-    #define PHILOX_EVENS(a, b) ((PhiloxLanes)PHILOX_X86(shuffle_ps)((PhiloxFloats)(a), (PhiloxFloats)(b), 0x88))
-    #define PHILOX_ODDS(a, b) ((PhiloxLanes)PHILOX_X86(shuffle_ps)((PhiloxFloats)(a), (PhiloxFloats)(b), 0xDD))
+    #define PHILOX_PICK(a, b, n) ((PhiloxLanes)PHILOX_X86(shuffle_ps)((PhiloxFloats)(a), (PhiloxFloats)(b), n))
     #else
     #define PHILOX_TIMES(a, b) (((a) & 0xFFFFFFFFu) * (uint32_t)(b))
-    #define PHILOX_EVENS(a, b) ((PhiloxLanes){(uint32_t)(a)[0] | (a)[1] << 32, (uint32_t)(b)[0] | (b)[1] << 32})
-    #define PHILOX_ODDS(a, b) PHILOX_EVENS((a) >> 32, (b) >> 32)
+    #define PHILOX_TWO(a, n) ((PhiloxWords)(a))[(n) & 3], ((PhiloxWords)(a))[(n) >> 2 & 3]
+    #define PHILOX_PICK(a, b, n) ((PhiloxLanes)(PhiloxWords){PHILOX_TWO(a, n), PHILOX_TWO(b, (n) >> 4)})
     #endif
-    #define PHILOX_ROUNDS(mix, state) _Pragma("GCC unroll 10") for (int turn = 0; turn < 10; turn++) mix(state, turn)
     """
     ctypedef uint64_t Lanes "PhiloxLanes"
     enum:
         LANES "PHILOX_LANES"
-    Lanes spread "PHILOX_SPREAD"(uint64_t word) noexcept nogil
-    Lanes riffle "PHILOX_RIFFLE"(Lanes a) noexcept nogil
-    Lanes times "PHILOX_TIMES"(Lanes a, uint32_t factor) noexcept nogil
-    Lanes evens "PHILOX_EVENS"(Lanes a, Lanes b) noexcept nogil
-    Lanes odds "PHILOX_ODDS"(Lanes a, Lanes b) noexcept nogil
-    # Calls `mix` for each of the ten rounds. Only when they are unrolled do the round keys become constants.
-    void each_round "PHILOX_ROUNDS"(void (*mix)(Blocks*, uint32_t) noexcept nogil, Blocks* state) noexcept nogil
+        EVENS "0x88", ODDS "0xDD", FRONTS "0x44", BACKS "0xEE", MIDDLE_SWAPPED "0xD8"  # Patterns for `pick`.
+    Lanes spread "PHILOX_SPREAD"(uint32_t word)
+    Lanes plus "PHILOX_PLUS"(Lanes a, uint32_t word)  # To both words.
+    Lanes riffle "PHILOX_RIFFLE"(Lanes a)
+    Lanes times "PHILOX_TIMES"(Lanes a, uint32_t factor)
+    Lanes pick "PHILOX_PICK"(Lanes a, Lanes b, int pattern)
 
     const uint32_t FIRST_FACTOR "0xD2511F53u"
     const uint32_t SECOND_FACTOR "0xCD9E8D57u"
@@ -63,13 +63,21 @@ cdef extern from *:
 
 cdef enum:
     ROUNDS = 10
-    CHAINS = 4  # Vectors in flight: each round waits for the last, so one alone leaves the multipliers idle.
-    MAX_GROUP = 8 * CHAINS  # The most blocks encrypted together, at any SIMD level.
+    WIDTH = 2 * LANES  # The words in a vector, and so the blocks in a chain.
+    CHAINS = 4  # Each round waits for the last, so one chain alone leaves the multipliers idle.
+    GROUP = CHAINS * WIDTH  # The blocks that are encrypted together.
+    MAX_GROUP = 64  # At any SIMD level.
     FEW_BLOCKS = 3  # Up to here, scalar code finishes before a group does.
+    # Whether a round adds the next one's key, which spares registers. AVX-512 has plenty, and a three-way XOR.
+    KEYS_EARLY = LANES < 8
 
-cdef struct Blocks:
+# Gathering the halves of products swaps the middle two of every four blocks, and a round trades words 0 and 1 with
+# words 2 and 3. So those two, and the second word of the key, are kept in the swapped order, and no round undoes it.
+cdef struct Chain:
     Lanes word[4]
-    Lanes key[2]
+
+cdef struct Key:
+    Lanes word[2]
 
 
 cdef inline Stream advanced(const Stream* stream, uint64_t blocks) noexcept nogil:
@@ -116,64 +124,127 @@ cdef inline Stream given_stream(const Call* call) noexcept nogil:
     return stream
 
 
-cdef inline void mix(Blocks* blocks, uint32_t turn) noexcept nogil:
-    cdef Lanes first = times(blocks.word[0], FIRST_FACTOR), second = times(blocks.word[2], SECOND_FACTOR)
-    blocks.word[0] = (second >> 32) ^ (blocks.word[1] ^ (blocks.key[0] + spread(turn * FIRST_KEY_STEP)))
-    blocks.word[2] = (first >> 32) ^ (blocks.word[3] ^ (blocks.key[1] + spread(turn * SECOND_KEY_STEP)))
-    blocks.word[1], blocks.word[3] = second, first
+cdef inline void add_key(Chain* chain, const Key* key) noexcept nogil:
+    chain.word[1] ^= key.word[0]
+    chain.word[3] ^= key.word[1]
 
 
-cdef inline void mix_chains(Blocks* chains, uint32_t turn) noexcept nogil:
-    cdef int chain
-    for chain in range(CHAINS):
-        mix(&chains[chain], turn)
+cdef inline Key next_key(const Key* key) noexcept nogil:
+    cdef Key stepped
+    stepped.word[0], stepped.word[1] = plus(key.word[0], FIRST_KEY_STEP), plus(key.word[1], SECOND_KEY_STEP)
+    return stepped
 
 
-cdef inline Lanes load(const uint64_t* values) noexcept nogil:
-    """One value for each block, in the order in which `store` needs no shuffle across 128-bit boundaries."""
-    cdef Lanes lanes
-    memcpy(&lanes, values, sizeof(Lanes))
-    return riffle(lanes)
+cdef inline void multiply(Chain* chain) noexcept nogil:
+    """The rest of a round, after `add_key`."""
+    cdef Lanes even = times(chain.word[0], FIRST_FACTOR), odd = times(chain.word[0] >> 32, FIRST_FACTOR)
+    cdef Lanes third = pick(even, odd, ODDS) ^ chain.word[3]
+    chain.word[3] = pick(even, odd, EVENS)
+    even, odd = times(chain.word[2], SECOND_FACTOR), times(chain.word[2] >> 32, SECOND_FACTOR)
+    chain.word[0], chain.word[2] = pick(even, odd, ODDS) ^ chain.word[1], third
+    chain.word[1] = pick(even, odd, EVENS)
 
 
-cdef inline void set_counters(Blocks* blocks, Lanes low, Lanes high) noexcept nogil:
-    blocks.word[0], blocks.word[1], blocks.word[2], blocks.word[3] = low, low >> 32, high, high >> 32
+cdef inline void mix(Chain* chains, Key* key) noexcept nogil:
+    """A round of chains that share a key, which it moves on."""
+    cdef Key following = next_key(key)
+    cdef int i
+    for i in range(CHAINS):
+        if not KEYS_EARLY:
+            add_key(&chains[i], key)
+        multiply(&chains[i])
+        if KEYS_EARLY:
+            add_key(&chains[i], &following)
+    key[0] = following
 
 
-cdef inline void set_key(Blocks* blocks, uint64_t key) noexcept nogil:
-    blocks.key[0], blocks.key[1] = spread(key), spread(key >> 32)
+cdef inline Lanes load(const uint64_t* values, bint high) noexcept nogil:
+    """Half of a value for each block, in the order in which `store` needs no shuffle across 128-bit boundaries."""
+    cdef Lanes front, back
+    memcpy(&front, values, sizeof(Lanes))
+    memcpy(&back, values + LANES, sizeof(Lanes))
+    return pick(riffle(front), riffle(back), ODDS) if high else pick(riffle(front), riffle(back), EVENS)
 
 
-cdef inline void store(const Blocks* blocks, uint32_t* words) noexcept nogil:
-    cdef Lanes front = evens(blocks.word[0], blocks.word[1]), back = evens(blocks.word[2], blocks.word[3])
-    cdef Lanes early = evens(front, back), late = odds(front, back)
+cdef inline Lanes swapped(Lanes words) noexcept nogil:
+    return pick(words, words, MIDDLE_SWAPPED)
+
+
+cdef inline Lanes high_words(Lanes words, uint32_t factor) noexcept nogil:
+    """The high half of each word's product."""
+    return swapped(pick(times(words, factor), times(words >> 32, factor), ODDS))
+
+
+cdef inline void store_halves(Lanes front, Lanes back, uint32_t* words) noexcept nogil:
+    cdef Lanes early = pick(front, back, EVENS), late = pick(front, back, ODDS)
     memcpy(words, &early, sizeof(Lanes))
-    memcpy(words + 2 * LANES, &late, sizeof(Lanes))
+    memcpy(words + 2 * WIDTH, &late, sizeof(Lanes))
 
 
-cdef inline void fill_groups(const Stream* stream, int64_t groups, uint32_t* words) noexcept nogil:
-    """Whole groups over which only the counter's lowest word changes, which makes most of two rounds constant."""
-    cdef Blocks start
-    cdef Blocks chains[CHAINS]
-    cdef uint64_t[8] places = [0, 1, 2, 3, 4, 5, 6, 7]
-    cdef int chain
-    set_counters(&start, spread(stream.counter[0]), spread(stream.counter[1]))
-    set_key(&start, stream.key)
-    start.word[0] += load(places)
-    for _ in range(groups):
-        for chain in range(CHAINS):
-            chains[chain] = start
-            start.word[0] += spread(LANES)
-        each_round(mix_chains, chains)
-        for chain in range(CHAINS):
-            store(&chains[chain], words)
-            words += 4 * LANES
+cdef inline void store(const Chain* chain, uint32_t* words) noexcept nogil:
+    store_halves(pick(chain.word[0], chain.word[1], EVENS), pick(chain.word[2], chain.word[3], FRONTS), words)
+    store_halves(pick(chain.word[0], chain.word[1], ODDS), pick(chain.word[2], chain.word[3], BACKS), words + WIDTH)
+
+
+cdef inline void fill_groups(
+    uint64_t key, uint64_t low, uint64_t high, const uint64_t* picks, int64_t groups, uint32_t* words
+) noexcept nogil:
+    """The blocks at a counter plus each of `picks`, or else plus 0, 1, 2, ... No sum may carry out of the lowest word.
+
+    That makes most of two rounds constant. The counter comes in halves, as copying a Stream would stall on its stores.
+    """
+    never_inline()
+    cdef uint64_t[16] places = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]
+    cdef Lanes run = plus(load(places, False), low)
+    cdef Chain chains[CHAINS]
+    cdef Key round_key
+    cdef int64_t group, i
+    for group in range(groups):
+        round_key.word[0], round_key.word[1] = spread(key), spread(key >> 32)
+        for i in range(CHAINS):
+            chains[i].word[0] = run if picks == NULL else plus(load(picks + group * GROUP + i * WIDTH, False), low)
+            chains[i].word[1] = spread(low >> 32)
+            chains[i].word[2], chains[i].word[3] = spread(high), spread(high >> 32)
+            run = plus(run, WIDTH)
+            if KEYS_EARLY:
+                add_key(&chains[i], &round_key)
+        mix(chains, &round_key)
+        mix(chains, &round_key)
+        for _ in range(2, ROUNDS - 1):
+            mix(chains, &round_key)
+        for i in range(CHAINS):
+            if not KEYS_EARLY:
+                add_key(&chains[i], &round_key)
+            multiply(&chains[i])
+            store(&chains[i], words + 4 * (group * GROUP + i * WIDTH))
+
+
+cdef inline void encrypt_group(
+    const uint64_t* keys, const uint64_t* lows, const uint64_t* highs, uint32_t* words
+) noexcept nogil:
+    """GROUP blocks, each with a key and a counter of its own."""
+    never_inline()
+    cdef Chain chains[CHAINS]
+    cdef Key round_keys[CHAINS]
+    cdef int i
+    for i in range(CHAINS):
+        round_keys[i].word[0], round_keys[i].word[1] = load(keys, False), swapped(load(keys, True))
+        chains[i].word[0], chains[i].word[1] = load(lows, False), load(lows, True)
+        chains[i].word[2], chains[i].word[3] = swapped(load(highs, False)), swapped(load(highs, True))
+        keys, lows, highs = keys + WIDTH, lows + WIDTH, highs + WIDTH
+    for _ in range(ROUNDS):
+        for i in range(CHAINS):
+            add_key(&chains[i], &round_keys[i])
+            multiply(&chains[i])
+            round_keys[i] = next_key(&round_keys[i])
+    for i in range(CHAINS):
+        store(&chains[i], words + 4 * WIDTH * i)
 
 
 cdef inline void fill_words(const Stream* stream, int64_t start, int64_t count, uint32_t* words) noexcept nogil:
     """Words [start, start + count) of the stream. Fastest in multiples of 4 * MAX_GROUP, from a multiple of 4."""
     cdef uint32_t spare[4 * MAX_GROUP]
-    cdef int64_t group = 4 * LANES * CHAINS, skipped, before_carry, groups, made
+    cdef int64_t group = 4 * GROUP, skipped, before_carry, groups, made
     cdef bint is_direct
     cdef Stream rest
     while count > 0:
@@ -185,7 +256,7 @@ cdef inline void fill_words(const Stream* stream, int64_t start, int64_t count, 
         else:
             is_direct = skipped == 0 and count >= group
             groups = min(count, before_carry) // group if is_direct else 1
-            fill_groups(&rest, groups, words if is_direct else &spare[0])
+            fill_groups(rest.key, rest.counter[0], rest.counter[1], NULL, groups, words if is_direct else &spare[0])
             made = groups * group
         made = min(made - skipped, count)
         if not is_direct:
@@ -196,29 +267,21 @@ cdef inline void fill_words(const Stream* stream, int64_t start, int64_t count, 
 cdef inline void pick_spaced_blocks(
     const Stream* stream, const uint32_t* picks, uint32_t stride, int count, uint32_t* words
 ) noexcept nogil:
-    """The blocks numbered `picks[i] * stride`. `words` needs room for a multiple of MAX_GROUP blocks."""
-    cdef uint64_t low[MAX_GROUP]
-    cdef uint64_t high[MAX_GROUP]
-    cdef uint32_t last_picks[MAX_GROUP]
-    cdef Stream rest, base = stream[0]
-    cdef Blocks chains[CHAINS]
-    cdef int chain, i
-    while count > FEW_BLOCKS:
-        if count < CHAINS * LANES:
-            memset(last_picks, 0, sizeof(last_picks))
-            picks = <uint32_t*>memcpy(last_picks, picks, count * sizeof(uint32_t))
-        for i in range(CHAINS * LANES):
-            low[i] = base.counter[0] + <uint32_t>(picks[i] * stride)
-            high[i] = base.counter[1] + (low[i] < base.counter[0])
-        for chain in range(CHAINS):
-            set_counters(&chains[chain], load(low + chain * LANES), load(high + chain * LANES))
-            set_key(&chains[chain], base.key)
-        each_round(mix_chains, chains)
-        for chain in range(CHAINS):
-            store(&chains[chain], words)
-            picks, count, words = picks + LANES, count - LANES, words + 4 * LANES
+    """The blocks numbered `picks[i] * stride`, for at most TILE picks. `words` needs room for whole groups."""
+    cdef uint64_t offsets[TILE + MAX_GROUP]
+    cdef uint32_t highest = 0
+    cdef int64_t i, groups = (count + GROUP - 1 - FEW_BLOCKS) // GROUP
+    cdef Stream rest
     for i in range(count):
-        rest = advanced(&base, picks[i] * stride)
+        offsets[i], highest = picks[i] * stride, max(highest, picks[i] * stride)
+    if groups == 0 or highest > ~<uint32_t>stream.counter[0]:
+        groups = 0
+    else:
+        for i in range(count, groups * GROUP):
+            offsets[i] = 0
+        fill_groups(stream.key, stream.counter[0], stream.counter[1], offsets, groups, words)
+    for i in range(groups * GROUP, count):
+        rest = advanced(stream, offsets[i])
         first_block(&rest, words + 4 * i)
 
 
@@ -226,66 +289,44 @@ cdef inline void pick_blocks(const Stream* stream, const uint32_t* picks, int co
     pick_spaced_blocks(stream, picks, 1, count, words)
 
 
-cdef inline void encrypt_group(
-    const uint64_t* keys, const uint64_t* lows, const uint64_t* highs, uint32_t* words
-) noexcept nogil:
-    """CHAINS * LANES blocks, each with a key and a counter of its own."""
-    cdef Blocks chains[CHAINS]
-    cdef Lanes key
-    cdef int chain
-    for chain in range(CHAINS):
-        key = load(keys + chain * LANES)
-        chains[chain].key[0], chains[chain].key[1] = key, key >> 32
-        set_counters(&chains[chain], load(lows + chain * LANES), load(highs + chain * LANES))
-    each_round(mix_chains, chains)
-    for chain in range(CHAINS):
-        store(&chains[chain], words + 4 * LANES * chain)
-
-
 cdef inline void scramble_seeds(const Tensor* seeds, int64_t start, int64_t count, uint64_t* out) noexcept nogil:
     """The key and the counter's high half that `seeded` gives each row. `out` has room for whole groups of rows."""
+    never_inline()
     cdef uint64_t[MAX_GROUP] keys, lows, highs
+    cdef const int64_t* wide = <const int64_t*>seeds.data + 2 * start
+    cdef const int32_t* narrow = <const int32_t*>seeds.data + 2 * start
     cdef int64_t i
-    for i in range(MAX_GROUP):
-        keys[i], lows[i], highs[i] = SEED_KEY, 0, 0
+    for i in range(GROUP):
+        keys[i] = SEED_KEY
     while count > 0:
-        for i in range(min(count, CHAINS * LANES)):
-            lows[i], highs[i] = integer_at(seeds, 2 * (start + i)), integer_at(seeds, 2 * (start + i) + 1)
+        if seeds.itemsize == 8:
+            for i in range(min(count, <int64_t>GROUP)):
+                lows[i], highs[i] = wide[2 * i], wide[2 * i + 1]
+        else:
+            for i in range(min(count, <int64_t>GROUP)):
+                lows[i], highs[i] = narrow[2 * i], narrow[2 * i + 1]
         encrypt_group(keys, lows, highs, <uint32_t*>out)
-        start, count, out = start + CHAINS * LANES, count - CHAINS * LANES, out + 2 * CHAINS * LANES
-
-
-cdef inline void fill_seeded_group(const Tensor* seeds, int64_t start, uint64_t block, uint32_t* words) noexcept nogil:
-    cdef uint64_t low[MAX_GROUP]
-    cdef uint64_t high[MAX_GROUP]
-    cdef Blocks chains[CHAINS]
-    cdef int64_t i, chain
-    for i in range(CHAINS * LANES):
-        low[i], high[i] = integer_at(seeds, 2 * (start + i)), integer_at(seeds, 2 * (start + i) + 1)
-    for chain in range(CHAINS):
-        set_counters(&chains[chain], load(low + chain * LANES), load(high + chain * LANES))
-        set_key(&chains[chain], SEED_KEY)
-    each_round(mix_chains, chains)
-    for chain in range(CHAINS):
-        chains[chain].key[0], chains[chain].key[1] = chains[chain].word[0], chains[chain].word[1]
-        chains[chain].word[0], chains[chain].word[1] = spread(block), spread(block >> 32)
-    each_round(mix_chains, chains)
-    for chain in range(CHAINS):
-        store(&chains[chain], words + 4 * LANES * chain)
+        wide, narrow, count, out = wide + 2 * GROUP, narrow + 2 * GROUP, count - GROUP, out + 2 * GROUP
 
 
 cdef inline void fill_seeded_blocks(
     const Tensor* seeds, int64_t start, int64_t count, uint64_t block, uint32_t* words
 ) noexcept nogil:
-    """Block `block` of the stream of each of rows [start, start + count) of `seeds`: four words a row."""
-    cdef int64_t group = CHAINS * LANES, row
+    """Block `block` of the stream of each of rows [start, start + count). `words` has room for whole groups."""
+    cdef uint64_t[MAX_GROUP] keys, lows, highs
+    cdef uint64_t* streams = <uint64_t*>words
+    cdef int64_t i, row = 0
     cdef Stream stream
-    for row in range(count // group):
-        fill_seeded_group(seeds, start + row * group, block, words + 4 * row * group)
-    for row in range(count // group * group, count):
-        stream = seeded(seeds, start + row)
+    while count - row > FEW_BLOCKS:
+        scramble_seeds(seeds, start + row, min(count - row, <int64_t>GROUP), streams + 2 * row)
+        for i in range(GROUP):
+            keys[i], lows[i], highs[i] = streams[2 * (row + i)], block, streams[2 * (row + i) + 1]
+        encrypt_group(keys, lows, highs, words + 4 * row)
+        row += GROUP
+    for i in range(row, count):
+        stream = seeded(seeds, start + i)
         stream.counter[0] = block
-        first_block(&stream, words + 4 * row)
+        first_block(&stream, words + 4 * i)
 
 
 cdef inline float uniform_float(uint32_t word) noexcept nogil:

@@ -10,9 +10,7 @@ from libc.string cimport memset
 from abi.kernel cimport TILE, Call, Stream
 from kernels.distributions.variates cimport BATCH, PADDING, draw_normals, normal_pairs64, padded
 from numerics.draws cimport Seeding
-from numerics.philox cimport (
-    CHAINS, LANES, MAX_GROUP, advanced, encrypt_group, fill_words, pick_blocks, scramble_seeds, seeded
-)
+from numerics.philox cimport GROUP, MAX_GROUP, advanced, encrypt_group, fill_words, pick_blocks, scramble_seeds, seeded
 
 cdef enum:
     LONG_ROUND = 128  # A round of this many elements is as quick by itself.
@@ -50,13 +48,13 @@ cdef inline void round_blocks(
     cdef uint64_t[MAX_GROUP] keys, lows, highs
     cdef int64_t i, lane, done = 0
     while done < count:
-        for i in range(CHAINS * LANES):
+        for i in range(GROUP):
             lane = min(done + i, count - 1)
             lane = first + lane if lanes == NULL else lanes[lane]
             keys[i], lows[i] = table.streams[2 * table.rounds[lane]], table.positions[lane] >> shift
             highs[i] = table.streams[2 * table.rounds[lane] + 1] + bits.stream.counter[1]
         encrypt_group(keys, lows, highs, <uint32_t*>(out + 2 * done))
-        done += CHAINS * LANES
+        done += GROUP
 
 
 cdef inline void lane_blocks(

@@ -11,7 +11,7 @@ from numerics.draws cimport Retry, Seeding, Source, fill_draws, prepare_seeding,
 from numerics.halves cimport round_to_halves
 from numerics.packing cimport mark_at_least, pack
 from numerics.philox cimport (
-    REDRAW_KEY_STEP, Lanes, fill_seeded_blocks, first_block, seeded, spread, times, uniform_at, uniform_float,
+    REDRAW_KEY_STEP, Lanes, fill_seeded_blocks, first_block, high_words, seeded, times, uniform_at, uniform_float,
 )
 
 cdef enum:
@@ -89,40 +89,36 @@ cdef void prepare_integers(Call* call) noexcept nogil:
     prepare_range(call)
 
 
-cdef inline Lanes multiples_below32(Lanes x, uint32_t span, uint32_t reciprocal) noexcept nogil:
-    """For both halves of each lane, the highest multiple of `span` that fits, or the one before it."""
-    return times(times(x, reciprocal) >> 32, span) | times(times(x >> 32, reciprocal) >> 32, span) << 32
-
-
-cdef inline Lanes multiples_below64(Lanes x, uint64_t span, uint64_t reciprocal) noexcept nogil:
+cdef inline Lanes multiples_below(Lanes x, uint64_t span, uint64_t reciprocal) noexcept nogil:
+    """For each lane, the highest multiple of `span` that fits, or the one before it."""
     cdef Lanes middle = times(x >> 32, reciprocal) + (times(x, reciprocal) >> 32)
     if reciprocal >> 32 == 0:
         # A span of 2**32 or more leaves a quotient of one word, which halves the work.
         return times(middle >> 32, span) + (times(middle >> 32, span >> 32) << 32)
-    cdef Lanes carry = times(x, reciprocal >> 32) + (middle & spread(0xFFFFFFFFU))
-    return (times(x >> 32, reciprocal >> 32) + (middle >> 32) + (carry >> 32)) * spread(span)
+    cdef Lanes carry = times(x, reciprocal >> 32) + (middle & 0xFFFFFFFFU)
+    return (times(x >> 32, reciprocal >> 32) + (middle >> 32) + (carry >> 32)) * span
 
 
 cdef bint reduce_to_range(const Draws* draws, const unsigned_t* raw, int64_t count, unsigned_t* out) noexcept nogil:
     """Returns whether any raw value is unfair. `raw` is a whole tile, as its last vector is read in full."""
     cdef unsigned_t lowest = draws.lowest, span = draws.span, reciprocal = draws.reciprocal, rest
-    cdef unsigned_t unfair_values = ~draws.highest_fair, carries = 0
-    cdef unsigned_t multiples[TILE]
+    cdef unsigned_t highest_fair = draws.highest_fair, seen = 0
+    cdef unsigned_t below[TILE]  # Multiples of the span. For 32 bits, their quotients.
     cdef int64_t i, width = sizeof(Lanes) // sizeof(unsigned_t)
     cdef Lanes x
     for i in range((count + width - 1) // width):
         memcpy(&x, raw + i * width, sizeof(Lanes))
-        if unsigned_t is uint32_t:
-            x = multiples_below32(x, span, reciprocal)
-        else:
-            x = multiples_below64(x, span, reciprocal)
-        memcpy(multiples + i * width, &x, sizeof(Lanes))
+        x = high_words(x, reciprocal) if unsigned_t is uint32_t else multiples_below(x, span, reciprocal)
+        memcpy(below + i * width, &x, sizeof(Lanes))
     for i in range(count):
-        carries |= raw[i] & ~(raw[i] + unfair_values)  # Only an unfair value wraps, and so loses its top bit.
-        rest = raw[i] - multiples[i]
-        # A rest that is already below the span wraps in the second candidate, which then loses.
-        out[i] = lowest + min(rest, <unsigned_t>(rest - span))
-    return carries >> (8 * sizeof(unsigned_t) - 1)
+        if unsigned_t is uint32_t:
+            seen, rest = max(seen, raw[i]), raw[i] - below[i] * span
+            # A rest that is already below the span wraps in the second candidate, which then loses.
+            out[i] = lowest + min(rest, <unsigned_t>(rest - span))
+        else:  # AVX2 has no minimum or maximum of these.
+            seen, rest = seen | -<unsigned_t>(raw[i] > highest_fair), raw[i] - below[i]
+            out[i] = lowest + rest - (span if rest >= span else 0)
+    return seen > highest_fair
 
 
 cdef inline int keep_unfair(const Draws* draws, const unsigned_t* raw, int count, int32_t* places) noexcept nogil:

@@ -27,6 +27,7 @@ cdef enum:
     CLASSES_PER_LANE = 24  # Longer rows need one more lane in use for each this many classes.
     MOST_LANE_CLASSES = 600  # Beyond this a contiguous row is quicker by itself.
     MOST_LANE_SAMPLES = 128
+    BATCH_ROWS = 4 * LANE_ROWS  # Their uniforms are made together, as one draw each would not fill Philox's lanes.
     FIXED_ERROR = 48  # The part of the error above that does not grow with the classes.
     MOST_TOTAL_ERROR = 3 << 20  # Steps times their error times draws, at which a third of the rows are undecided.
 
@@ -54,9 +55,10 @@ cdef inline int64_t columns_bytes(const Job* job) noexcept nogil:
 
 
 cdef inline int64_t lanes_bytes(const Job* job) noexcept nogil:
-    """The columns, then what the steps need in turn: the rows, the uniforms and draws, and `draw_row`'s workspace."""
-    cdef int64_t draws = LANE_ROWS * job.samples * (sizeof(double) + sizeof(int64_t))
-    return columns_bytes(job) + max(columns_bytes(job) + 64, draws, row_bytes(job.classes, job.samples))
+    """The uniforms, the columns, and what the steps need in turn: the rows, the draws, and `draw_row`'s workspace."""
+    cdef int64_t draws = LANE_ROWS * job.samples * sizeof(int64_t)
+    cdef int64_t spare = max(columns_bytes(job) + 64, draws, row_bytes(job.classes, job.samples))
+    return BATCH_ROWS * job.samples * sizeof(double) + columns_bytes(job) + spare
 
 
 cdef inline void copy_as_floats(const Tensor* logits, int64_t start, int64_t count, float* out) noexcept nogil:
@@ -146,7 +148,7 @@ cdef inline void accumulate_weights(float* columns, int64_t classes, LaneState* 
 
 cdef inline void fill_lane_uniforms(const Job* job, int64_t first_row, int64_t rows, double* uniforms) noexcept nogil:
     """The rows' uniforms, row after row."""
-    cdef uint32_t words[4 * LANE_ROWS]
+    cdef uint32_t words[4 * BATCH_ROWS]
     cdef uint32_t* pair
     cdef int64_t sample, lane
     if job.row_seeds == NULL:
@@ -164,8 +166,7 @@ cdef inline void compare_with_steps(
     const Job* job, const float* cdfs, const double* uniforms, int64_t stride, LaneState* lanes, int64_t* found
 ) noexcept nogil:
     """One draw in each lane, from every `stride`th uniform."""
-    cdef float lows[LANE_ROWS]
-    cdef float highs[LANE_ROWS]
+    cdef float[LANE_ROWS] lows, highs, next_steps
     cdef int32_t passed[LANE_ROWS]
     cdef float unit = 2.0 ** -24, error = lane_error(job), narrowing = 4 * (job.logits.dtype == FLOAT64), margin
     cdef int32_t last = job.classes - 1
@@ -179,21 +180,23 @@ cdef inline void compare_with_steps(
         for lane in range(LANE_ROWS):
             passed[lane] += cdfs[i * LANE_ROWS + lane] <= lows[lane]
     for lane in range(LANE_ROWS):
-        lanes.undecided[lane] |= (cdfs[passed[lane] * LANE_ROWS + lane] <= highs[lane]) & (passed[lane] < last)
+        next_steps[lane] = cdfs[passed[lane] * LANE_ROWS + lane]
+    for lane in range(LANE_ROWS):
+        lanes.undecided[lane] |= (next_steps[lane] <= highs[lane]) & (passed[lane] < last)
         found[lane * stride] = passed[lane]
 
 
-cdef inline void draw_in_lanes(const Job* job, int64_t first_row, int64_t rows, char* workspace) noexcept nogil:
+cdef inline void draw_group(
+    const Job* job, int64_t first_row, int64_t rows, const double* uniforms, char* workspace
+) noexcept nogil:
     cdef float* cdfs = <float*>workspace
     cdef char* spare = workspace + columns_bytes(job)
     cdef int64_t i, sample, samples = job.samples, draws = rows * samples
-    cdef double* uniforms = <double*>spare
-    cdef int64_t* found = <int64_t*>(uniforms + LANE_ROWS * samples)
+    cdef int64_t* found = <int64_t*>spare
     cdef int32_t any_undecided = 0
     cdef LaneState lanes
     cdef Row row
     load_columns(job, first_row, rows, cdfs, <float*>spare)
-    fill_lane_uniforms(job, first_row, rows, uniforms)
     if job.normalized:
         accumulate_weights(cdfs, job.classes, &lanes)
     else:
@@ -217,9 +220,16 @@ cdef inline void draw_in_lanes(const Job* job, int64_t first_row, int64_t rows, 
             draw_row(&row, spare)
 
 
+cdef inline void draw_in_lanes(const Job* job, int64_t start, int64_t rows, char* workspace) noexcept nogil:
+    cdef double* uniforms = <double*>workspace
+    cdef char* rest = <char*>(uniforms + BATCH_ROWS * job.samples)
+    cdef int64_t done = 0
+    while done < rows:
+        if done % BATCH_ROWS == 0:
+            fill_lane_uniforms(job, start + done, min(BATCH_ROWS, rows - done), uniforms)
+        draw_group(job, start + done, min(LANE_ROWS, rows - done), uniforms + done % BATCH_ROWS * job.samples, rest)
+        done += LANE_ROWS
+
+
 cdef inline void draw_lane_groups(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
-    cdef const Job* job = <const Job*>context
-    cdef char* workspace = workspace_of(job, start, worker)
-    while start < stop:
-        draw_in_lanes(job, start, min(LANE_ROWS, stop - start), workspace)
-        start += LANE_ROWS
+    draw_in_lanes(<const Job*>context, start, stop - start, workspace_of(<const Job*>context, start, worker))
