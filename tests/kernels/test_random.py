@@ -174,6 +174,13 @@ def test_the_tail_of_the_normal_has_no_cap(dtype, block, uniform, libraries):
         np.testing.assert_allclose(draws, [0, np.sqrt(-2 * np.log(uniform))], rtol=4 * np.finfo(dtype).eps)
 
 
+def test_float32_normals_do_not_depend_on_fma(libraries):
+    """These draws use 98% of the 2**23 angles."""
+    for seed in range(16):
+        first, *others = (library.ops.StatelessRandomNormal()([2**22], [seed, 0]) for library in libraries)
+        assert all(np.array_equal(first.view(np.uint32), other.view(np.uint32)) for other in others)
+
+
 def test_a_swap_whose_word_would_favour_the_near_items_is_redrawn():
     """Of the 2**32 words, 0 mod 3 has one more than the other remainders: the last."""
     counters = [counter_for([2**32 - 1, other, 0, 0]) for other in range(600)]

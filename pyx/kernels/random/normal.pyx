@@ -1,8 +1,8 @@
 # Normal draws by the Box-Muller transform, plain and truncated.
 
 from cython cimport floating
-from libc.math cimport M_PI, sqrt, sqrtf
-from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
+from libc.math cimport M_PI, fmaf, sqrt, sqrtf
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from numerics.exponential cimport bits_of_double, double_from, line32, log32_normal, log64_normal
@@ -12,6 +12,9 @@ from kernels.random.stateful cimport draw_next
 from numerics.draws cimport Retry, Seeding, Source, fill_draws, prepare_seeding, source_picks, source_words
 from numerics.philox cimport uniform_at, uniform_float
 from numerics.waves cimport waves64
+
+cdef extern from *:
+    const bint HAS_FMA "(VECTOR_BYTES > 16)"
 
 cdef enum:
     BLOCK_BYTES = 16  # A block of Philox makes as many bytes of draws: four float32 or two float64.
@@ -24,36 +27,44 @@ cdef struct Normals:
     bint is_truncated
 
 
+cdef inline float exact_line(float offset, float slope, float x) noexcept nogil:
+    """Only for operands with which FMA changes no bit."""
+    return fmaf(slope, x, offset) if HAS_FMA else line32(offset, slope, x)
+
+
 cdef inline floating quarter_turns(floating turns) noexcept nogil:
     """The nearest whole number of them, plus a constant that leaves that number in the low bits."""
-    return <floating>(3LL << (22 if sizeof(floating) == 4 else 51)) + <floating>4 * turns
-
-
-cdef inline floating reduce_angle(floating angle, floating turns) noexcept nogil:
-    """To [-pi/4, pi/4], for an angle from 0 to 2 pi that is about `turns` whole turns. pi/2 comes in two parts."""
-    cdef floating quarters = quarter_turns(turns) - quarter_turns(<floating>0)
     if floating is float:
-        return line32(line32(angle, -1.5707964897155762, quarters), 1.6292068e-07, quarters)
+        return exact_line(3 << 22, 4, turns)
+    else:
+        return <double>(3LL << 51) + 4 * turns
+
+
+cdef inline floating reduce_angle(floating angle, floating quadrant) noexcept nogil:
+    """To [-pi/4, pi/4], for an angle from 0 to 2 pi and its `quarter_turns`. pi/2 comes in two parts."""
+    cdef floating quarters = quadrant - quarter_turns(<floating>0)
+    if floating is float:
+        return exact_line(exact_line(angle, -1.5707964897155762, quarters), 1.6292068e-07, quarters)
     else:
         return (angle - 1.5707963267948966 * quarters) - 6.123233995736766e-17 * quarters
 
 
-cdef inline void sincos32(float x, float turns, float* sine, float* cosine) noexcept nogil:
+cdef inline void sincos32(float x, float quadrant, float* sine, float* cosine) noexcept nogil:
     """Of the angle that `reduce_angle` made x of. The polynomials are fits on [-pi/4, pi/4]."""
-    cdef uint32_t quadrant = bits_of(quarter_turns(turns))
+    cdef uint32_t is_odd = bits_of(quadrant) << 31, is_late = (bits_of(quadrant) & 2U) << 30  # As signs.
     cdef float z = x * x
     cdef float odd = x + x * z * line32(-0.16666655, line32(0.008332165, -0.00019515869, z), z)
     cdef float even = line32(1, line32(-0.5, line32(0.041666646, line32(-0.0013887341, 2.4435758e-05, z), z), z), z)
-    sine[0] = float_from(bits_of(even if quadrant & 1U else odd) ^ (quadrant & 2U) << 30)
-    cosine[0] = float_from(bits_of(odd if quadrant & 1U else even) ^ ((quadrant + 1U) & 2U) << 30)
+    sine[0] = float_from(bits_of(even if <int32_t>is_odd < 0 else odd) ^ is_late)
+    cosine[0] = float_from(bits_of(odd if <int32_t>is_odd < 0 else even) ^ is_late ^ is_odd)
 
 
-cdef inline void sincos64(double x, double turns, double* sine, double* cosine) noexcept nogil:
-    cdef uint64_t quadrant = bits_of_double(quarter_turns(turns))
+cdef inline void sincos64(double x, double quadrant, double* sine, double* cosine) noexcept nogil:
+    cdef uint64_t is_odd = bits_of_double(quadrant) << 63, is_late = (bits_of_double(quadrant) & 2U) << 62
     cdef double odd, even
     waves64(x, &odd, &even)
-    sine[0] = double_from(bits_of_double(even if quadrant & 1U else odd) ^ (quadrant & 2U) << 62)
-    cosine[0] = double_from(bits_of_double(odd if quadrant & 1U else even) ^ ((quadrant + 1U) & 2U) << 62)
+    sine[0] = double_from(bits_of_double(even if <int64_t>is_odd < 0 else odd) ^ is_late)
+    cosine[0] = double_from(bits_of_double(odd if <int64_t>is_odd < 0 else even) ^ is_late ^ is_odd)
 
 
 cdef inline float positive_uniform(uint32_t word) noexcept nogil:
@@ -63,7 +74,12 @@ cdef inline float positive_uniform(uint32_t word) noexcept nogil:
 
 
 cdef inline float angle_of(float turns) noexcept nogil:
-    """Multiplied in float64, as in TensorFlow: the angle's last bit is worth up to 3e-6 in a draw."""
+    """Multiplied in float64, as in TensorFlow: the angle's last bit is worth up to 3e-6 in a draw.
+
+    With FMA, 2 pi in two parts gives the same bits for each of the 2**23 uniforms.
+    """
+    if HAS_FMA:
+        return fmaf(turns, 6.28318548, turns * <float>-1.74845553e-07)
     return <float>(2.0 * M_PI * <double>turns)
 
 
@@ -75,16 +91,17 @@ cdef inline int whole_vectors(int blocks) noexcept nogil:
 cdef void box_muller(const uint32_t* words, int64_t blocks, floating* out) noexcept nogil:
     """Each loop is short, so that the CPU overlaps several iterations, which are long chains of operations."""
     cdef int64_t i, pairs = blocks * BLOCK_BYTES // <int64_t>(2 * sizeof(floating))
-    cdef floating[2 * BATCH] radii, turns, angles
-    cdef floating radius, sine, cosine
+    cdef floating[2 * BATCH] radii, quadrants, angles
+    cdef floating turns, radius, sine, cosine
     for i in range(pairs):
         if floating is float:
-            radii[i], turns[i] = positive_uniform(words[2 * i]), uniform_float(words[2 * i + 1])
-            angles[i] = angle_of(turns[i])
+            radii[i], turns = positive_uniform(words[2 * i]), uniform_float(words[2 * i + 1])
+            angles[i] = angle_of(turns)
         else:
-            radii[i], turns[i] = max(uniform_at(words, 2 * i), 2.0 ** -53), uniform_at(words, 2 * i + 1)
-            angles[i] = 2.0 * M_PI * turns[i]
-        angles[i] = reduce_angle(angles[i], turns[i])
+            radii[i], turns = max(uniform_at(words, 2 * i), 2.0 ** -53), uniform_at(words, 2 * i + 1)
+            angles[i] = 2.0 * M_PI * turns
+        quadrants[i] = quarter_turns(turns)
+        angles[i] = reduce_angle(angles[i], quadrants[i])
     for i in range(pairs):
         if floating is float:
             radii[i] = <float>-2 * log32_normal(radii[i])
@@ -93,10 +110,10 @@ cdef void box_muller(const uint32_t* words, int64_t blocks, floating* out) noexc
     for i in range(pairs):
         if floating is float:
             radius = sqrtf(radii[i])
-            sincos32(angles[i], turns[i], &sine, &cosine)
+            sincos32(angles[i], quadrants[i], &sine, &cosine)
         else:
             radius = sqrt(radii[i])
-            sincos64(angles[i], turns[i], &sine, &cosine)
+            sincos64(angles[i], quadrants[i], &sine, &cosine)
         out[2 * i], out[2 * i + 1] = radius * sine, radius * cosine
 
 
@@ -104,6 +121,7 @@ cdef void refine_near_two(const uint32_t* words, int64_t count, float* draws) no
     """A last bit there decides which draws are kept. Float64 functions nearly always round as TensorFlow's do."""
     cdef float margin = 1e-6, radius, turns
     cdef double waves[2]
+    cdef double quadrant
     cdef uint32_t near = 0
     cdef int64_t i
     for i in range(count):
@@ -112,7 +130,8 @@ cdef void refine_near_two(const uint32_t* words, int64_t count, float* draws) no
         if abs(abs(draws[i]) - <float>2) < margin:
             radius = sqrtf(<float>-2 * <float>log64_normal(positive_uniform(words[i & ~1])))
             turns = uniform_float(words[i | 1])
-            sincos64(reduce_angle(<double>angle_of(turns), <double>turns), turns, &waves[0], &waves[1])
+            quadrant = quarter_turns(<double>turns)
+            sincos64(reduce_angle(<double>angle_of(turns), quadrant), quadrant, &waves[0], &waves[1])
             draws[i] = radius * <float>waves[i & 1]
 
 
