@@ -17,15 +17,18 @@ from numerics.inlining cimport never_inline
 cdef extern from *:
     """
     #if defined(__FP_FAST_FMAF) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+    #define HAS_FMA 1
     #define multiply_add __builtin_fmaf
     #define multiply_add64 __builtin_fma
     #else
+    #define HAS_FMA 0
     #define multiply_add(a, b, c) ((float)(a) * (float)(b) + (float)(c))
     #define multiply_add64(a, b, c) ((a) * (b) + (c))
     #endif
     static const volatile float LOWEST_ROUGH_LOGIT = -86;
     static const volatile double LOWEST_FINE_LOGIT = -700;
     """
+    const bint HAS_FMA
     float multiply_add(float a, float b, float c) noexcept nogil
     double multiply_add64(double a, double b, double c) noexcept nogil
     const double ROUGH_ERROR "(6 * 0x1p-24)"
@@ -60,11 +63,18 @@ cdef inline floating at_least(floating x, floating floor) noexcept nogil:
     return floor if floor > x else x
 
 
+cdef inline float reduced(float x) noexcept nogil:
+    """x minus the nearest multiple of log(2)."""
+    cdef float n = rounded_log2(x) - <float>ROUNDER
+    if HAS_FMA:  # One step will do, as log(2) / 2579 happens to be a float32 to within 2**-35 of itself.
+        return multiply_add(multiply_add(rounded_log2(x), 2579, -2579.0 * ROUNDER), -0.00026876587, x)
+    return multiply_add(n, -1.4286068e-06, multiply_add(n, -0.693145751953125, x))
+
+
 cdef inline float rough_exp(floating exact) noexcept nogil:
     """From LOWEST_ROUGH_LOGIT to MOST_UNSHIFTED."""
     cdef float x = <float>exact
-    cdef float n = rounded_log2(x) - <float>ROUNDER
-    cdef float r = multiply_add(n, -1.4286068e-06, multiply_add(n, -0.693145751953125, x))
+    cdef float r = reduced(x)
     if floating is double:
         r += <float>(exact - x)
     cdef float p = multiply_add(multiply_add(multiply_add(0.008290283, r, 0.041898098), r, 0.16667637), r, 0.49999148)

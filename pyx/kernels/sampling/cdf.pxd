@@ -5,21 +5,26 @@
 
 from cython cimport floating
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t
+from libc.stdint cimport INT32_MAX, INT32_MIN, int32_t, int64_t, uint32_t
 from libc.string cimport memset
 
-from abi.kernel cimport FLOAT64, INT64, TILE, Tensor
+from abi.kernel cimport FLOAT64, INT64, TILE, VECTOR_BYTES, Tensor
 from kernels.sampling.job cimport DRAW_COST, GRAIN, Row, run_stage, store_row
 from kernels.sampling.logits cimport check_peak, exact_weights, read_classes, weigh_values
+from numerics.exponential cimport bits_of_double, double_from
 from numerics.indices cimport prefetch
+from numerics.packing cimport count_bits, mark_at_least, mark_vector, pack
 from numerics.philox cimport fill_words, uniform_at
+
+cdef extern from *:
+    # Steps of the cdf that a guided search compares at once. As many infinities follow the last.
+    const int STRIDE "(VECTOR_BYTES > 32 ? 8 : 4)"
 
 cdef enum:
     DRAW_BATCH = 512  # Searched for together, so that their cache misses overlap.
     CLASSES_PER_DRAW = 8  # Beyond this, building a guide table costs more than it saves.
     CACHED_CLASSES = 1 << 16  # Beyond this, the cdf and its guide outgrow the L2 cache.
     CDF_CHUNK = 32  # Classes that are weighed, and then added up, at a time.
-    STRIDE = 4  # Steps of the cdf that a guided search compares at once. As many infinities follow the last.
     FEWEST_GUIDED = 32  # Fewer draws never pay for a guide table.
     MOST_SHORT_BUCKETS = 8192  # The most that a short row's guide takes; it then fills the L1 cache.
 
@@ -78,7 +83,10 @@ cdef inline double build_cdf(Row* row) noexcept nogil:
 
 
 cdef inline void build_guide(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
-    """Sets guide[b] to the first class whose cdf is in bucket b or later, where that is one of these classes."""
+    """Sets guide[b] to the first class whose cdf is in bucket b or later, where that is one of these classes.
+
+    The sign bit says that the whole bucket is that class's, so that its draws need no look at the cdf.
+    """
     cdef Row* row = <Row*>context
     cdef const double* cdf = row.weights
     cdef int32_t* guide = row.guide
@@ -95,10 +103,14 @@ cdef inline void build_guide(void* context, int64_t start, int64_t stop, int wor
     for i in range(first, last + 1):
         latest = max(latest, guide[i])
         guide[i] = latest
+    for i in range(first, last):
+        guide[i] |= INT32_MIN if guide[i + 1] == guide[i] else 0
 
 
 cdef inline int steps_passed(const double* cdf, double target) noexcept nogil:
     cdef int i, passed = 0
+    if VECTOR_BYTES > 16:
+        return STRIDE - count_bits(mark_vector(cdf, double_from(bits_of_double(target) + 1)))  # The next float up.
     for i in range(STRIDE):
         passed += cdf[i] <= target
     return passed
@@ -109,31 +121,31 @@ cdef inline void search_guided(const Row* row, const double* targets, int64_t co
     cdef const double* cdf = row.weights
     cdef const int32_t* guide = row.guide
     cdef double scale = row.buckets_per_weight
-    cdef int32_t[DRAW_BATCH] pending, passed
+    cdef int32_t[DRAW_BATCH] entries, pending, passed
+    cdef int32_t place
     cdef int64_t i, draw, left = 0
     for i in range(count):
-        pending[i] = <int32_t>(targets[i] * scale)
-    if row.classes <= CACHED_CLASSES:
-        for i in range(count):
-            found[i] = guide[pending[i]]
-    else:
-        for i in range(count):
-            prefetch(guide + pending[i])
-        for i in range(count):
-            found[i] = guide[pending[i]]
-            prefetch(cdf + found[i])
-            prefetch(cdf + found[i] + STRIDE)
+        entries[i] = <int32_t>(targets[i] * scale)
+    for place in range(<int32_t>count):
+        pending[place] = place
+    for i in range(count if row.classes > CACHED_CLASSES else 0):
+        prefetch(guide + entries[i])
     for i in range(count):
-        pending[left] = i
-        left += cdf[found[i]] <= targets[i]
+        entries[i] = guide[entries[i]]
+    for i in range(count):
+        found[i] = <uint32_t>entries[i] & INT32_MAX
+    for i in range(0, count, 64):
+        left += pack(mark_at_least[int32_t](entries + i, count - i, 0), pending + i, count - i, pending + left)
+    for i in range(left if row.classes > CACHED_CLASSES else 0):
+        prefetch(cdf + found[pending[i]])
+        prefetch(cdf + found[pending[i]] + STRIDE - 1)
     while left > 0:
         count, left = left, 0
         for i in range(count):
-            draw = pending[i]
-            passed[i] = steps_passed(cdf + found[draw] + 1, targets[draw])
+            passed[i] = steps_passed(cdf + found[pending[i]], targets[pending[i]])
         for i in range(count):
             draw = pending[left] = pending[i]
-            found[draw] += min(passed[i] + 1, <int>STRIDE)
+            found[draw] += passed[i]
             left += passed[i] == STRIDE
 
 

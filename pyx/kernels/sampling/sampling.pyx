@@ -55,12 +55,17 @@ cdef inline bint prefers_squares(const Job* job) noexcept nogil:
     return fits and job.is_transposed and job.logits.dtype == FLOAT32
 
 
+cdef inline int64_t lane_task_rows(const Job* job, int64_t cost) noexcept nogil:
+    """Once there is work for a second thread, small tasks share it out evenly."""
+    return job.rows if 2 * job.rows * cost <= GRAIN else LANE_ROWS * ceil_divide(GRAIN, 6 * LANE_ROWS * cost)
+
+
 cdef void multinomial(Job* job) noexcept nogil:
     cdef int64_t cost = job.classes + DRAW_COST * job.samples, room = row_bytes(job.classes, job.samples)
     if job.is_transposed and not materialize(job.call, job.logits):
         return
     if prefers_lanes(job):
-        run_rows(job, draw_lane_groups, lanes_bytes(job), LANE_ROWS * ceil_divide(GRAIN, 2 * LANE_ROWS * cost))
+        run_rows(job, draw_lane_groups, lanes_bytes(job), lane_task_rows(job, cost))
     elif prefers_squares(job):
         room += SQUARE * job.classes * sizeof(float)
         run_rows(job, draw_squares_of_columns, room, SQUARE * ceil_divide(GRAIN, SQUARE * cost))
