@@ -231,7 +231,7 @@ cdef void measure_buffers(Region* region, int64_t tile_rows) noexcept nogil:
 
 cdef bint choose_tile(Region* region) noexcept nogil:
     cdef int64_t row_bytes = 1, widest = 1, shortest = SHORTEST_LOOP_CALL, tile, tiles, unit
-    cdef int i, workers = region.machine.workers
+    cdef int i, more, workers = region.machine.workers
     cdef bint saves_wide_value = False
     cdef const Member* member
     for i in range(region.member_count):
@@ -240,9 +240,10 @@ cdef bint choose_tile(Region* region) noexcept nogil:
             widest = max(widest, output_of(member).width)
             saves_wide_value |= output_of(member).width > WIDE_ROW and output_of(member).is_stored_by_fallback
             shortest = shortest if member.step.call.fill != NULL else SHORTEST_KERNEL_CALL
-    measure_buffers(region, 1)
-    for i in range(2 * region.buffer_count):
-        row_bytes += region.buffer_offsets[i]
+    for more in range(2):  # What one more row adds, which leaves out the values that are not split.
+        measure_buffers(region, LONGEST_TILE + more)
+        for i in range(2 * region.buffer_count):
+            row_bytes += region.buffer_offsets[i] if more else -region.buffer_offsets[i]
     if widest > WIDE_ROW and (not saves_wide_value or region.rows < 2 * workers):
         return False
     tile = (TILE_BYTES if shortest == SHORTEST_KERNEL_CALL else LONG_TILE_BYTES) // row_bytes
