@@ -1,6 +1,6 @@
 """NumPy's indexing, as views, slices and gathers. Nothing copies more of a tensor than a slice or a row of it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import compress
 from types import EllipsisType
@@ -274,7 +274,10 @@ def _gather(emit: Emitter, tensor: Value, per_axis: Sequence[Any], are_together:
             along = _slice(emit, emit("Range", *map(emit.literal, (0, sizes[axis], 1))), [cut])
             later_axes = len(slices) - 1 - place + (picked_rank if place < first else 0)
             coordinates[axis] = _with_trailing_axes(emit, along, later_axes)
-        result = _pick_rows(emit, tensor, [coordinates[axis] for axis in range(depth)])
+        ordered = [coordinates[axis] for axis in range(depth)]
+        # GatherNd reads a strided matrix where it lies, whereas a reshape would copy it.
+        is_flat = slices and len(sizes) > 2
+        result = _pick_by_offsets(emit, tensor, ordered, slices) if is_flat else _pick_rows(emit, tensor, ordered)
     return _slice(emit, result, [*[_WHOLE] * (len(slices) + picked_rank), *per_axis[depth:]])
 
 
@@ -294,13 +297,32 @@ def _pick_rows(emit: Emitter, tensor: Value, coordinates: Sequence[Value]) -> Va
     """With one tensor of positions for each of the leading axes."""
     if len(coordinates) == 1:
         return emit("GatherV2", tensor, coordinates[0])
+    return emit("GatherNd", tensor, _packed(emit, coordinates))
+
+
+def _pick_by_offsets(emit: Emitter, tensor: Value, coordinates: Sequence[Value], sliced: Collection[int]) -> Value:
+    """As `_pick_rows`, with one flat position for each row. The `sliced` axes need no check, and only add offsets."""
+    depth, shape = len(coordinates), tensor.shape or ()
+    sizes = list(shape[:depth])
+    corner = [emit.literal(0) if axis in sliced else each for axis, each in enumerate(coordinates)]
+    for axis in sliced:
+        sizes[axis] = symbols.choose(symbols.equal(sizes[axis], 0), 1, sizes[axis])  # So that 0 is in range.
+    rows = emit("RavelIndex", _packed(emit, corner), emit.integers(sizes))
+    for axis in sliced:
+        stride = emit.literal(symbols.product(sizes[axis + 1 :]))
+        rows = emit("AddV2", rows, emit("Mul", emit.cast(coordinates[axis], "int64"), stride))
+    return emit("GatherV2", emit.reshaped(tensor, [symbols.product(shape[:depth]), *shape[depth:]]), rows)
+
+
+def _packed(emit: Emitter, coordinates: Sequence[Value]) -> Value:
+    """Broadcast together, and side by side on a last axis."""
     if any(each.dtype is None for each in coordinates):
         raise Unknown
     with emit.checks() as context:
         shape = broadcast(context, *(each.shape for each in coordinates))
     if not shape:
-        return emit("GatherNd", tensor, emit.integers([each.element(0) for each in coordinates]))
+        return emit.integers([each.element(0) for each in coordinates])
     dtype = "int32" if all(each.dtype == "int32" for each in coordinates) else "int64"
     typed = [emit.cast(each, dtype) for each in coordinates]
     columns = [each if each.shape == shape else emit.broadcast(each, shape) for each in typed]
-    return emit("GatherNd", tensor, emit("Pack", tuple(columns), axis=-1))
+    return emit("Pack", tuple(columns), axis=-1)

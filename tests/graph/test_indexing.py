@@ -91,6 +91,12 @@ def test_mixed_indices(shape, data):
     check_key(shape, data.draw(mixed_keys(shape)), data)
 
 
+@pytest.mark.parametrize("shape", [(3, 0, 3), (3, 70, 3)])
+def test_arrays_on_both_sides_of_a_slice(shape):
+    feeds = {"x": np.arange(np.prod(shape)).reshape(shape), "i": np.arange(100, dtype=np.int32) % 3}
+    assert_same(graph_of("x[i, ::-2, i]", feeds).run(feeds)["y"], feeds["x"][feeds["i"], ::-2, feeds["i"]])
+
+
 RNG = np.random.default_rng(0)
 FEEDS = {
     "x": RNG.integers(-9, 9, (4, 3)).astype(np.float64),
