@@ -49,10 +49,10 @@ def test_subnormals_are_kept():
     assert ops.ArgMax()(np.array([0, tiny], np.float32), 0) == 1
 
 
-@pytest.mark.parametrize("op", ["Sum", "Mean", "LogSumExp", "Cumsum"])
-@pytest.mark.parametrize("shape", [(7, 5), (40, 100), (3000, 3), (1100, 300)])
+@pytest.mark.parametrize("op", ["Sum", "Mean", "Prod", "LogSumExp", "Var", "Cumsum"])
+@pytest.mark.parametrize("shape", [(7, 5), (9, 37), (40, 100), (70, 20), (3000, 3), (1070, 5), (1100, 300)])
 def test_bits_do_not_depend_on_the_axis(op, shape):
-    x = np.random.default_rng(0).normal(size=shape)
+    x = np.random.default_rng(0).normal(size=shape) * 1.9  # So that products stay in range.
     call = getattr(ops, op)()
     assert_array_equal(call(x, 0), call(x.T.copy(), 1).T)
 

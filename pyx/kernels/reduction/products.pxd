@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from abi.kernel cimport VECTOR_BYTES
 from numerics.exponential cimport power_of_two64
-from numerics.reducers cimport Reducer, Slabs, new_reducer
+from numerics.reducers cimport LANES, Reducer, Slabs, new_reducer
 from numerics.vectors cimport (
     Vector, even_lanes, load_doubles, load_vector, odd_lanes, store_vector, vector_add, vector_and, vector_maximum,
     vector_multiply, vector_repeat, vector_shift_right, vector_subtract, zip_high, zip_low
@@ -107,17 +107,33 @@ cdef inline void multiply_slabs(const factor_t* factors, Slabs slabs, Product* t
         factors, totals = factors + slabs.step, totals + slabs.total_step
 
 
+cdef inline void multiply_lanes(const Product* lanes, int64_t count, Product* totals) noexcept nogil:
+    """Of [count, LANES], which leaves no columns for a vector."""
+    cdef Product total
+    cdef int64_t row, i
+    for row in range(count):
+        total = lanes[row * LANES]
+        for i in range(1, LANES):
+            total.mantissa *= lanes[row * LANES + i].mantissa
+            total.exponent += lanes[row * LANES + i].exponent
+        store_products(totals + row, 1, normalised(vector_repeat(total.mantissa), vector_repeat(total.exponent)))
+
+
 cdef inline void multiply(const Reducer* reducer, const void* terms, const Slabs* slabs, void* totals) noexcept nogil:
     if reducer.term_size == 4:
         multiply_slabs(<const float*>terms, slabs[0], <Product*>totals)
     elif reducer.term_size == 8:
         multiply_slabs(<const double*>terms, slabs[0], <Product*>totals)
+    elif slabs.restart and slabs.width == 1 and slabs.rows == slabs.step == LANES:
+        multiply_lanes(<const Product*>terms, slabs.count, <Product*>totals)
     else:
         multiply_slabs(<const Product*>terms, slabs[0], <Product*>totals)
 
 
 cdef inline Reducer float_product(int term_size) noexcept nogil:
-    return new_reducer(multiply, True, term_size, sizeof(Product), True, 0)
+    cdef Reducer reducer = new_reducer(multiply, True, term_size, sizeof(Product), True, 0)
+    reducer.sequential = 64  # Lanes of products cost more to combine than those of sums.
+    return reducer
 
 
 cdef inline double value_of(Product product) noexcept nogil:
