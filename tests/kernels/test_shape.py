@@ -45,6 +45,17 @@ def test_every_transposition(dims, dtype):
         np.testing.assert_array_equal(ops.Transpose()(x, list(perm)), x.transpose(perm))
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, np.int64])
+@pytest.mark.parametrize("shape", [(130, 3), (259, 4), (9001, 5), (300, 12)])
+def test_parts_of_many_short_rows(shape, dtype, libraries):
+    x = np.random.default_rng(0).integers(256, size=shape).astype(dtype)
+    for library in libraries:
+        for key in np.s_[:, 1], np.s_[:, -2:], np.s_[:, ::-1], np.s_[::2, ::2], np.s_[1::2, 2::-2], np.s_[::-1, :2]:
+            bounds, masks = encode_index(key)
+            np.testing.assert_array_equal(library.ops.StridedSlice(**masks)(x, *bounds), x[key])
+        np.testing.assert_array_equal(library.ops.Tile()(x, [2, 3]), np.tile(x, [2, 3]))
+
+
 def test_transpose_at_the_highest_rank():
     x = np.arange(2**12).reshape([2] * 12 + [1] * 52)
     assert ops.Transpose()(x, np.arange(64)[::-1]).tobytes() == x.T.copy().tobytes()

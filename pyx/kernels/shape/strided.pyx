@@ -12,13 +12,15 @@ from numerics.filling cimport MOVE_GRAIN, fill_all
 from numerics.indices cimport prefetch
 from numerics.items cimport SQUARE, Item1, Item2, Item4, Item8, copy_runs, item_t, transpose_square
 from numerics.transpose cimport transpose
-from abi.kernel cimport MAX_RANK, Call, Tensor, attr, borrow, integer_at, kernel, parallel_for
+from numerics.vectors cimport Vector, load_whole, store_whole, vector_permute
+from abi.kernel cimport MAX_RANK, VECTOR_BYTES, Call, Tensor, attr, borrow, integer_at, kernel, parallel_for
 
 cdef enum:
     AHEAD = 128  # Bytes. The CPU's own prefetcher cannot follow this many lines at once.
     PATCH_SIDE = 128
     PATCH_BYTES = 1 << 16
     LONG_RUN = 1024  # A contiguous run of more bytes is copied well alone; a shorter one becomes a single item.
+    MANY_ROWS = 128  # Fewer do not repay working out a shuffle.
     SHORT_ROW = 512  # Bytes. Between shorter rows, padding is cheaper to clear all at once.
 
 # Steps are in bytes.
@@ -155,12 +157,39 @@ cdef bint copy_vectors_of(int64_t item, const char* source, char* target, Axis r
     return item == 8 and copy_vectors(source, <Item8*>target, rows, columns)
 
 
+cdef int64_t shuffle_rows(const char* source, char* target, Axis rows, Axis columns, int64_t item) noexcept nogil:
+    """Short rows that are dense in the output, as many at a time as a vector holds. Returns how many are done."""
+    cdef int64_t reach = (columns.size - 1) * columns.source_step, low = min(reach, 0), extent = llabs(reach) + item
+    cdef int64_t taken, at, row = 0, width = rows.target_step, step = rows.source_step
+    cdef int32_t[16] words
+    cdef Vector order
+    if VECTOR_BYTES == 16 or rows.size < MANY_ROWS or step <= 0 or (item | step | columns.source_step) & 3:
+        return 0
+    if columns.target_step != item or width != columns.size * item or max(width, extent) > VECTOR_BYTES:
+        return 0
+    taken = min(VECTOR_BYTES // width, (VECTOR_BYTES - extent) // step + 1)
+    if taken * columns.size < 3:
+        return 0
+    memset(words, 0, sizeof(words))
+    for at in range(0, taken * width, 4):
+        words[at // 4] = (at // width * step + at % width // item * columns.source_step + at % item - low) // 4
+    order = load_whole(words)
+    while row + VECTOR_BYTES // 4 < rows.size:  # Whole vectors reach into the rows that follow.
+        store_whole(target + row * width, vector_permute(load_whole(source + row * step + low), order))
+        row += taken
+    return row
+
+
 cdef void copy_patch(const char* source, char* target, Axis rows, Axis columns, int64_t item) noexcept nogil:
     if columns.source_step == columns.target_step == item:
         copy_runs(source, rows.source_step, target, rows.target_step, rows.size, columns.size * item)
         return
     if columns.target_step == item and copy_vectors_of(item, source, target, rows, columns):
         return
+    if rows.size == 1:
+        rows, columns = columns, Axis(1, 0, item)
+    cdef int64_t done = shuffle_rows(source, target, rows, columns, item)
+    source, target, rows.size = source + done * rows.source_step, target + done * rows.target_step, rows.size - done
     if columns.size < min(rows.size, <int64_t>SQUARE):
         rows, columns = columns, rows  # So that the inner loop is the long one.
     for _ in range(rows.size):
