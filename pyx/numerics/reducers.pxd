@@ -11,8 +11,8 @@ from abi.stack cimport stack_tile
 from numerics.ordering cimport Keying, Order, keying_for, lowest_key
 from numerics.transpose cimport transpose
 from numerics.vectors cimport (
-    Vector, add_doubles, load_half_vector, load_vector, store_vector, vector_add, vector_and, vector_maximum, vector_or,
-    vector_repeat, vector_shift_right, vector_subtract, vector_xor, widen_floats, widen_integers
+    Vector, add_doubles, load_doubles, load_half_vector, load_vector, store_vector, vector_add, vector_and,
+    vector_maximum, vector_or, vector_repeat, vector_shift_right, vector_subtract, vector_xor, widen_integers
 )
 from numerics.widening cimport Tile, is_float, needs_64_bits
 
@@ -64,7 +64,7 @@ cdef inline Vector combined(Vector totals, const term_t* terms, int64_t count, K
     """Takes one more term into each of the first `count` totals."""
     cdef Vector keys, signs
     if term_t is float:
-        return add_doubles(totals, widen_floats(load_half_vector(terms, 4 * count)))
+        return vector_add(totals, load_doubles(terms, count), <double>0)
     elif term_t is double:
         return vector_add(totals, load_vector(terms, 8 * count), <double>0)
     elif term_t is uint32_t:
@@ -111,7 +111,10 @@ cdef inline void accumulate_strips(
                 held[i] = identity if slabs.restart else load_vector(target + i * VECTOR_BYTES, count * size)
             for _row in range(slabs.rows):
                 for i in range(strips):
-                    held[i] = combined(held[i], source + i * lanes, count, keying)
+                    if term_t is float and strips == 4:  # Fewer would wait on its longer latency.
+                        held[i] = add_doubles(held[i], load_doubles(source + i * lanes, count))
+                    else:
+                        held[i] = combined(held[i], source + i * lanes, count, keying)
                     if term_t is uint64_t:
                         seen = vector_or(seen, vector_add(load_vector(source + i * lanes, 8 * count), bias, <term_t>0))
                 source += slabs.row_step
