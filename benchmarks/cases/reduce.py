@@ -18,6 +18,7 @@ def factors(rng: np.random.Generator, shape: tuple[int, ...]) -> Any:
 
 
 @case("prod/rows", (1000, 1000), op="Prod", axis=1)
+@case("prod/short-rows", (10**4, 100), op="Prod", axis=1)
 @case("sum/all", 4 * 10**6, op="Sum", axis=0)
 @case("sum/columns", (2000, 2000), op="Sum", axis=0)
 @case("mean/short-rows", (4 * 10**5, 10), op="Mean", axis=1)
@@ -104,23 +105,25 @@ def arg_extreme(rng: np.random.Generator, *shape: int, op: str) -> Work:
     )
 
 
-@case("logsumexp/one-row", 10**6)
-def log_sum_exp(rng: np.random.Generator, n: int) -> Work:
-    x = rng.standard_normal(n, np.float32)
+@case("logsumexp/one-row", 10**6, axis=0)
+@case("logsumexp/short-rows", (10**5, 10), axis=1)
+@case("logsumexp/middle", (2000, 8, 64), axis=1)
+def log_sum_exp(rng: np.random.Generator, *shape: int, axis: int) -> Work:
+    x = rng.standard_normal(shape, np.float32)
 
     def shifted(x: Any) -> Any:
-        peak = x.max()
-        return np.log(np.exp(x - peak).sum()) + peak
+        peak = x.max(axis, keepdims=True)
+        return np.log(np.exp(x - peak).sum(axis)) + peak.squeeze(axis)
 
     return Work(
-        Op("LogSumExp", x),
-        {"x": x},
+        Op("LogSumExp", x, axis),
+        {"x": x, "axes": [axis]},
         numpy=shifted,
-        torch=lambda x: x.logsumexp(0),
-        jax=lambda x: jax.nn.logsumexp(x),
-        tensorflow=lambda x: tf.reduce_logsumexp(x),
-        onnxruntime="y = ReduceLogSumExp<keepdims=0>(x)",
-        exps=n,
+        torch=lambda x: x.logsumexp(axis),
+        jax=lambda x: jax.nn.logsumexp(x, axis),
+        tensorflow=lambda x: tf.reduce_logsumexp(x, axis),
+        onnxruntime="y = ReduceLogSumExp<keepdims=0>(x, axes)",
+        exps=x.size,
     )
 
 
@@ -140,17 +143,18 @@ def softmax(rng: np.random.Generator, *shape: int, op: str, name: str) -> Work:
     )
 
 
-@case("cumsum/one-row", 10**6)
-@case("cumsum/rows", (1000, 1000))
-def cumsum(rng: np.random.Generator, *shape: int) -> Work:
+@case("cumsum/one-row", 10**6, axis=0)
+@case("cumsum/rows", (1000, 1000), axis=1)
+@case("cumsum/middle", (2000, 8, 64), axis=1)
+def cumsum(rng: np.random.Generator, *shape: int, axis: int) -> Work:
     x = rng.random(shape, np.float32)
     return Work(
-        Op("Cumsum", x, -1),
-        {"x": x, "axis": -1},
-        numpy=lambda x: x.cumsum(-1),
-        torch=lambda x: x.cumsum(-1),
-        jax=lambda x: x.cumsum(-1),
-        tensorflow=lambda x: tf.raw_ops.Cumsum(x=x, axis=-1),
+        Op("Cumsum", x, axis),
+        {"x": x, "axis": axis},
+        numpy=lambda x: x.cumsum(axis),
+        torch=lambda x: x.cumsum(axis),
+        jax=lambda x: x.cumsum(axis),
+        tensorflow=lambda x: tf.raw_ops.Cumsum(x=x, axis=axis),
         onnxruntime="y = CumSum(x, axis)",
     )
 
