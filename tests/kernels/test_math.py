@@ -254,6 +254,12 @@ def test_cast_to_an_integer_takes_exactly_what_fits(source, target):
     assert {failure("Cast", value, DstT=name).code for value in x[~inside]} <= {"out_of_range"}
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_cast_to_int64_truncates_at_every_magnitude(dtype):
+    rng = np.random.default_rng(0)
+    check("Cast", np.ldexp(rng.uniform(-1, 1, 5000), rng.integers(-2, 63, 5000)).astype(dtype), DstT="int64")
+
+
 def test_cast_names_the_first_value_that_does_not_fit():
     x = np.zeros((400, 500), np.float32)
     x[[123, 399], [4, 0]] = np.nan

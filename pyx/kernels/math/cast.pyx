@@ -12,6 +12,7 @@ from abi.stack cimport stack_tile
 from kernels.math.elementwise cimport number
 from numerics.exponential cimport bits_of_double, double_from
 from numerics.halves cimport is_half, round_to_halves, widen_halves
+from numerics.truncation cimport truncated
 
 # The same types as `number`, under another name so that Cython pairs each with each.
 ctypedef fused target:
@@ -50,7 +51,11 @@ cdef bint convert(target* out, const number* x, void* _y, void* _z, int64_t coun
     for i in range(count):
         value = x[i]
         misfits |= not fits(value, out)
-        out[i] = <target>(<number>0 if number in floating and not fits(value, out) else value)
+        value = <number>0 if number in floating and not fits(value, out) else value
+        if number in floating and target is int64_t:
+            out[i] = truncated(value)
+        else:
+            out[i] = <target>value
     return misfits
 
 
