@@ -1,17 +1,17 @@
 # The continuous distributions that are more than arithmetic on a standard draw.
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 
 from abi.kernel cimport TILE, Call, kernel, producer, state
-from kernels.distributions.gamma cimport SUBSTREAMS, draw_factors, draw_gammas
+from kernels.distributions.gamma cimport SUBSTREAMS, draw_factors, draw_gammas, draw_small_factors
 from kernels.distributions.lanes cimport Bits, DrawTile, fill_lanes, substream
 from kernels.distributions.multivariate cimport run_multivariate
 from kernels.distributions.parameters cimport (
     LARGEST, SMALLEST, Domain, blame, plan_parameters, read_reals, write_reals
 )
-from kernels.distributions.rejection cimport Columns, columns_of, draw_either
+from kernels.distributions.rejection cimport Columns, columns_of, draw_either, share_first_lane
 from kernels.distributions.truncated cimport is_off_centre, try_normal, try_offset
 from kernels.distributions.variates cimport padded, take_logs
 from numerics.broadcast cimport Broadcast
@@ -57,31 +57,34 @@ cdef void give_up(const Call* call, int64_t count, char* out) noexcept nogil:
 
 cdef void draw_gamma(Call* call, Bits bits, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef double[TILE] shapes, draws, logs
-    cdef int64_t i
-    if not load(call, 0, NOT_NEGATIVE, start, count, shapes):
+    cdef int32_t lanes[TILE]
+    cdef bint is_shared = call.inputs[0].size == 1
+    cdef int64_t i, small
+    if not load(call, 0, NOT_NEGATIVE, start, 1 if is_shared else count, shapes):
         give_up(call, count, out)
         return
-    if draw_gammas(bits, shapes, call.inputs[0].size == 1, count, draws):
-        draw_factors(bits, shapes, count, logs)
-        for i in range(padded(count)):
-            logs[i] /= abs(shapes[i])  # A shape may be -0.
-        for i in range(padded(count)):
-            draws[i] *= exp64(logs[i])
+    if draw_gammas(bits, shapes, is_shared, count, draws):
+        small = draw_small_factors(bits, shapes, is_shared, count, lanes, logs)
+        for i in range(padded(small)):
+            logs[i] = exp64(logs[i])
+        for i in range(small):
+            draws[i if small == count else lanes[i]] *= logs[i]
     write_reals(call.outputs[0], draws, count, out)
 
 
 cdef void draw_log_gamma(Call* call, Bits bits, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef double[TILE] shapes, draws, logs
-    cdef int64_t i
-    if not load(call, 0, NOT_NEGATIVE, start, count, shapes):
+    cdef int32_t lanes[TILE]
+    cdef bint is_shared = call.inputs[0].size == 1
+    cdef int64_t i, small = 0
+    if not load(call, 0, NOT_NEGATIVE, start, 1 if is_shared else count, shapes):
         give_up(call, count, out)
         return
-    cdef bint lacks_factors = draw_gammas(bits, shapes, call.inputs[0].size == 1, count, draws)
+    if draw_gammas(bits, shapes, is_shared, count, draws):
+        small = draw_small_factors(bits, shapes, is_shared, count, lanes, logs)
     take_logs(draws, count, 1)
-    if lacks_factors:
-        draw_factors(bits, shapes, count, logs)
-        for i in range(padded(count)):
-            draws[i] += logs[i] / abs(shapes[i])
+    for i in range(small):
+        draws[i if small == count else lanes[i]] += logs[i]
     write_reals(call.outputs[0], draws, count, out)
 
 
@@ -127,31 +130,38 @@ cdef inline double pick(bint test, double yes, double no) noexcept nogil:
 cdef void draw_truncated(Call* call, Bits bits, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef double[TILE] loc, scale, low, high, methods, near, width, far, origins, draws
     cdef double below, above
-    cdef int64_t i
+    cdef bint is_shared = True
+    cdef int64_t i, lane
+    for i in range(4):
+        is_shared &= call.inputs[i].size == 1
+    cdef int64_t distinct = 1 if is_shared else count
     if not (
-        load(call, 0, LOCATION, start, count, loc)
-        & load(call, 1, POSITIVE, start, count, scale)
-        & load(call, 2, LOWER_BOUND, start, count, low)
-        & load(call, 3, UPPER_BOUND, start, count, high)
-        and are_in_order(call, low, high, start, count)
+        load(call, 0, LOCATION, start, distinct, loc)
+        & load(call, 1, POSITIVE, start, distinct, scale)
+        & load(call, 2, LOWER_BOUND, start, distinct, low)
+        & load(call, 3, UPPER_BOUND, start, distinct, high)
+        and are_in_order(call, low, high, start, distinct)
     ):
         give_up(call, count, out)
         return
-    for i in range(padded(count)):
+    for i in range(padded(distinct)):
         # An interval that lies mostly below the mean is mirrored, by the sign of its scale.
         below, above = (low[i] - loc[i]) / scale[i], (high[i] - loc[i]) / scale[i]
         near[i], far[i], width[i] = max(below, -above), max(above, -below), (high[i] - low[i]) / scale[i]
         origins[i] = pick(below < -above, high[i], low[i])
         scale[i] *= -1.0 if below < -above else 1.0
-    for i in range(padded(count)):
+    for i in range(padded(distinct)):
         methods[i] = is_off_centre(near[i], far[i])
         origins[i] = pick(methods[i] > 0, origins[i], loc[i])
-    for i in range(padded(count)):
+    for i in range(padded(distinct)):
         near[i], width[i] = min(near[i], 1e300), min(max(width[i], 1e-300), 1e300)
     cdef Columns columns = columns_of(4, methods, near, width, far)
+    if is_shared:
+        share_first_lane(&columns, count)
     draw_either(try_normal, try_offset, 1, bits, &columns, count, draws)
     for i in range(padded(count)):
-        draws[i] = min(max(origins[i] + scale[i] * draws[i], low[i]), high[i])
+        lane = 0 if is_shared else i
+        draws[i] = min(max(origins[lane] + scale[lane] * draws[i], low[lane]), high[lane])
     write_reals(call.outputs[0], draws, count, out)
 
 

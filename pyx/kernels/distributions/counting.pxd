@@ -13,9 +13,11 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from abi.kernel cimport TILE
 from kernels.distributions.lanes cimport Bits
-from kernels.distributions.rejection cimport Columns, draw_either, list_at_least
+from kernels.distributions.parameters cimport repeat_first
+from kernels.distributions.rejection cimport Columns, draw_either, list_at_least, stored_lanes
 from kernels.distributions.variates cimport BATCH, atanh_excess, exponentials, log1p_excess, open_uniform, padded
 from numerics.exponential cimport exp64_normal, log64_normal
+from numerics.truncation cimport truncated
 
 cdef enum:
     POISSON = 2
@@ -215,19 +217,23 @@ cdef inline void attempt_large(const Columns* columns, const uint64_t* bits, int
     Two terms of that series leave less than |step| * s**6 / 2 + 1 / 512 wherever acceptance is in reach.
     """
     cdef Peak peak
-    cdef double[BATCH] steps, room, margins, doubts
+    cdef double[BATCH] widths, slopes, steps, room, margins, doubts
     cdef int32_t doubtful[BATCH]
     cdef double width, s, z, y, step, sign
-    cdef int64_t i, place
+    cdef int64_t i, place, distinct = padded(1 if columns.are_shared else count)
     cdef int cell
     find_peak(columns, count, &peak)
-    for i in range(padded(count)):
-        width = 1.7155277699214135 * sqrt(peak.variance[i] + 0.5) + 0.8989161620588988
-        steps[i] = floor(peak.lead[i] + 0.5 + width * (open_uniform(bits[2 * i + 1]) - 0.5) / open_uniform(bits[2 * i]))
+    for i in range(distinct):
+        widths[i] = 1.7155277699214135 * sqrt(peak.variance[i] + 0.5) + 0.8989161620588988
+        s = (peak.rising[i] - peak.falling[i]) / (peak.rising[i] + peak.falling[i])
+        slopes[i] = s + atanh_excess(s)
+    repeat_first(widths, distinct, padded(count))
+    repeat_first(slopes, distinct, padded(count))
     exponentials(bits, 2, count, 2, room)
     for i in range(padded(count)):
-        s = (peak.rising[i] - peak.falling[i]) / (peak.rising[i] + peak.falling[i])
-        room[i] += 2 * steps[i] * (s + atanh_excess(s))
+        width = widths[i] * (open_uniform(bits[2 * i + 1]) - 0.5)
+        steps[i] = floor(peak.lead[i] + 0.5 + width / open_uniform(bits[2 * i]))
+        room[i] += 2 * steps[i] * slopes[i]
         margins[i], doubts[i] = room[i], 0
     for cell in range(cell_count(columns)):
         sign = direction(cell)
@@ -252,7 +258,10 @@ cdef inline void draw_counts(Bits bits, const Columns* columns, int64_t count, i
     cdef const double* modes = columns.values[0]
     cdef double steps[TILE]
     cdef int64_t i
-    find_modes(columns, count)
+    cdef bint are_shared = columns.are_shared
+    cdef double mode
+    find_modes(columns, stored_lanes(columns, count))
     draw_either(attempt_small, attempt_large, LARGE_MODE, bits, columns, count, steps)
     for i in range(count):
-        out[i] = <int64_t>steps[i] + <int64_t>(0.0 if modes[i] < LARGE_MODE else modes[i])
+        mode = modes[0] if are_shared else modes[i]
+        out[i] = truncated(steps[i]) + truncated(0.0 if mode < LARGE_MODE else mode)

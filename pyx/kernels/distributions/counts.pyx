@@ -8,7 +8,7 @@ from kernels.distributions.counting cimport BINOMIAL, HYPERGEOMETRIC, POISSON, d
 from kernels.distributions.lanes cimport Bits, DrawTile, fill_lanes
 from kernels.distributions.multinomial cimport run_multinomial
 from kernels.distributions.parameters cimport Domain, blame, plan_parameters, read_counts, read_reals
-from kernels.distributions.rejection cimport Columns, columns_of
+from kernels.distributions.rejection cimport Columns, columns_of, share_first_lane
 from kernels.distributions.table cimport DRAWS_PER_DEVIATION, Table, build_table, look_up
 from kernels.distributions.variates cimport padded
 from numerics.broadcast cimport Broadcast
@@ -24,6 +24,7 @@ cdef Domain PROBABILITY = Domain(0, 1)
 cdef struct Sampler:
     Seeding seeding
     Broadcast layouts[3]
+    bint is_shared  # Whether each parameter is one number.
     Table table
     int64_t origin, sign  # Of the table's draws.
 
@@ -106,14 +107,14 @@ cdef void prepare(Call* call) noexcept nogil:
     """The inputs are the parameters, the size and the seed."""
     cdef Sampler* sampler = sampler_of(call)
     cdef int port, count = call.input_count - 2
-    cdef bint is_shared = True
     cdef Reduced unused
     prepare_seeding(&sampler.seeding, call, count + 1)
     cdef int64_t size = call.outputs[0].size if sampler.seeding.round_seeds == NULL else sampler.seeding.round_size
+    sampler.is_shared = True
     for port in range(count):
-        is_shared &= call.inputs[port].size == 1
+        sampler.is_shared &= call.inputs[port].size == 1
     sampler.table.guide = NULL
-    if plan_parameters(call, sampler.layouts, count) and is_shared and size >= DRAWS_PER_DEVIATION:
+    if plan_parameters(call, sampler.layouts, count) and sampler.is_shared and size >= DRAWS_PER_DEVIATION:
         tabulate(call, size)
     elif call.outputs[0].size == 0:
         reduce(call, 0, 0, &unused)  # No fill follows to check the parameters.
@@ -123,13 +124,17 @@ cdef void prepare(Call* call) noexcept nogil:
 cdef void draw_each(Call* call, Bits bits, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef int64_t* draws = <int64_t*>out
     cdef Reduced reduced
-    cdef int64_t i
-    if not reduce(call, start, count, &reduced):
+    cdef bint is_shared = sampler_of(call).is_shared
+    cdef int64_t i, lane
+    if not reduce(call, start, 1 if is_shared else count, &reduced):
         memset(out, 0, count * sizeof(int64_t))
         return
+    if is_shared:
+        share_first_lane(&reduced.columns, count)
     draw_counts(bits, &reduced.columns, count, draws)
     for i in range(0 if reduced.columns.count == POISSON else count):
-        draws[i] = reduced.origins[i] + reduced.signs[i] * draws[i]
+        lane = 0 if is_shared else i
+        draws[i] = reduced.origins[lane] + reduced.signs[lane] * draws[i]
 
 
 cdef void draw_shared(Call* call, Bits bits, int64_t start, int64_t count, char* out) noexcept nogil:

@@ -14,6 +14,7 @@ from kernels.distributions.rejection cimport Columns, columns_of, draw_lanes, li
 from kernels.distributions.variates cimport (
     BATCH, PADDING, direction64, exponentials, log1p_excess, open_uniform, padded, take_logs
 )
+from numerics.packing cimport MARKED, mark_at_least, pack
 
 cdef enum:  # The substreams of one gamma variable.
     NORMALS, UNIFORMS, RETRIES, FACTORS, SUBSTREAMS
@@ -104,8 +105,31 @@ cdef inline bint draw_gammas(Bits bits, const double* shapes, bint shared, int64
 
 
 cdef inline void draw_factors(Bits bits, const double* shapes, int64_t count, double* out) noexcept nogil:
-    """Each factor's logarithm times its shape, or 0 for a shape of 1 or more."""
+    """Each factor's logarithm times its shape, which cannot overflow, or 0 for a shape of 1 or more."""
     cdef int64_t i
     draw_exponentials(substream(bits, FACTORS), count, -1, out)
     for i in range(padded(count)):
         out[i] *= 1.0 if shapes[i] < 1 else 0.0
+
+
+cdef inline int64_t draw_small_factors(
+    Bits bits, const double* shapes, bint shared, int64_t count, int32_t* lanes, double* logs
+) noexcept nogil:
+    """The logarithm of each factor that is lacking. Returns how many there are, and lists them unless it is all."""
+    cdef uint64_t words[TILE]
+    cdef double small_shapes[TILE]
+    cdef int64_t i, small = count if shared else 0
+    cdef int32_t lane
+    cdef uint64_t marks
+    lane_words(substream(bits, FACTORS), count, 2, <uint32_t*>words)
+    for lane in range(0 if shared else <int32_t>count):
+        lanes[lane] = lane
+    for i in range(0, 0 if shared else count, 64):
+        marks = mark_at_least[double](shapes + i, count - i, 1) ^ ~0ULL >> max(MARKED - (count - i), 0)
+        pack(marks, <int64_t*>words + i, count - i, <int64_t*>words + small)
+        pack(marks, shapes + i, count - i, small_shapes + small)
+        small += pack(marks, lanes + i, count - i, lanes + small)
+    exponentials(words, 1, small, -1, logs)
+    for i in range(small):
+        logs[i] /= abs(shapes[0] if shared else small_shapes[i])  # A shape may be -0.
+    return small

@@ -16,6 +16,7 @@ cdef enum:
 cdef struct Columns:
     int count
     double* values[MAX_COLUMNS]
+    bint are_shared  # If so, every lane has the first one's values, and only BATCH of them are stored.
 
 # For at most BATCH lanes and their padding, each with two words of `bits`. It writes INFINITY where it rejects.
 ctypedef void (*Attempt)(const Columns* columns, const uint64_t* bits, int64_t count, double* out) noexcept nogil
@@ -24,7 +25,19 @@ ctypedef void (*Attempt)(const Columns* columns, const uint64_t* bits, int64_t c
 cdef inline Columns columns_of(int count, double* a, double* b, double* c, double* d) noexcept nogil:
     cdef Columns columns
     columns.count, columns.values[0], columns.values[1], columns.values[2], columns.values[3] = count, a, b, c, d
+    columns.are_shared = False
     return columns
+
+
+cdef inline void share_first_lane(Columns* columns, int64_t count) noexcept nogil:
+    cdef int i
+    for i in range(columns.count):
+        repeat_first(columns.values[i], 1, min(padded(count), <int64_t>BATCH))
+    columns.are_shared = True
+
+
+cdef inline int64_t stored_lanes(const Columns* columns, int64_t count) noexcept nogil:
+    return min(count, <int64_t>BATCH) if columns.are_shared else count
 
 
 cdef inline int64_t list_at_least(const double* values, int64_t count, double bound, int32_t* lanes) noexcept nogil:
@@ -62,7 +75,7 @@ cdef inline void draw_lanes(
             first = batch * BATCH
             size, results = min(count - first, <int64_t>BATCH), out + first if is_run else &gathered[MAX_COLUMNS][0]
             lane_blocks(&bits, NULL if is_run else lanes + first, first, size, blocks)
-            for i in range(columns.count):
+            for i in range(0 if columns.are_shared else columns.count):
                 part.values[i] = columns.values[i] + first if is_run else &gathered[i][0]
                 if not is_run:
                     gather(columns.values[i], lanes + first, size, gathered[i])
@@ -82,10 +95,15 @@ cdef inline void draw_either(
     """Draws at most TILE lanes, with one method where the first column is below `bound` and another elsewhere."""
     cdef int32_t lanes[2][TILE]
     cdef int32_t places[MARKED]
+    cdef int32_t place
     cdef int64_t[2] sizes = [0, 0]
     cdef int64_t first, left, i
     cdef uint64_t marks
-    for first in range(0, count, 64):
+    if columns.are_shared:
+        sizes[columns.values[0][0] >= bound] = count
+        for place in range(<int32_t>count):
+            lanes[0][place] = lanes[1][place] = place
+    for first in range(0, 0 if columns.are_shared else count, 64):
         left = count - first
         for i in range(MARKED):
             places[i] = first + i

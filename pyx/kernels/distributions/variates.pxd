@@ -63,7 +63,8 @@ cdef inline void direction64(uint64_t bits, double* x, double* y) noexcept nogil
     cdef double odd, even
     waves64(M_PI_2 * (open_uniform(bits) - 0.5), &odd, &even)
     even = double_from(bits_of_double(even) | bits << 63)
-    x[0], y[0] = (even if bits & 2U else odd), (odd if bits & 2U else even)
+    cdef bint is_turned = <int64_t>(bits << 62) < 0
+    x[0], y[0] = (even if is_turned else odd), (odd if is_turned else even)
 
 
 cdef inline void direction32(uint32_t bits, float* x, float* y) noexcept nogil:
@@ -78,13 +79,16 @@ cdef inline void direction32(uint32_t bits, float* x, float* y) noexcept nogil:
 
 cdef inline void normal_pairs64(const uint64_t* bits, int64_t pairs, double* out) noexcept nogil:
     """The Box-Muller transform, for at most BATCH pairs."""
-    cdef double squares[BATCH]
-    cdef double x, y
+    cdef double[BATCH] squares, xs, ys
+    cdef uint64_t angles[BATCH]
     cdef int64_t i
-    exponentials(bits, 2, pairs, 2, squares)
     for i in range(padded(pairs)):
-        direction64(bits[2 * i + 1], &x, &y)
-        out[2 * i], out[2 * i + 1] = sqrt(squares[i]) * x, sqrt(squares[i]) * y
+        squares[i], angles[i] = open_uniform(bits[2 * i]), bits[2 * i + 1]
+    take_logs(squares, pairs, -2)
+    for i in range(padded(pairs)):
+        direction64(angles[i], &xs[i], &ys[i])
+    for i in range(padded(pairs)):
+        out[2 * i], out[2 * i + 1] = sqrt(squares[i]) * xs[i], sqrt(squares[i]) * ys[i]
 
 
 cdef inline double* draw_normals(const Stream* stream, int64_t start, int64_t count, double* out) noexcept nogil:
