@@ -10,6 +10,7 @@ from graphop.compiler.deferred import Deferred, Demand
 from graphop.compiler.nodes import (
     Block,
     Conditional,
+    Grouping,
     KernelNode,
     Loop,
     Node,
@@ -25,6 +26,7 @@ from graphop.spec.evaluator import Condition
 from graphop.spec.symbols import Scalar, Symbol, Value, choose, equal
 
 _OPERATIONS = {name: code for code, name in enumerate(runtime.OPERATIONS)}
+_ROUNDS_TO_REPAY = 6  # The sorting of a scatter's items.
 
 
 def assemble(block: Block, inputs: Sequence[Value | None] = (), guards: Iterable[Scalar] = ()) -> Program:
@@ -180,6 +182,9 @@ class _Assembler:
                 self.loop(node)
             elif isinstance(node, Conditional):
                 self.conditional(node)
+            elif isinstance(node, Grouping):
+                for twin, value in zip(self.slots(node.outputs), self.slots(node.inputs), strict=True):
+                    self.emit("share", twin, value)
             elif isinstance(node, Deferred):
                 self.deferred(node)
             elif isinstance(node, Demand):
@@ -350,5 +355,19 @@ class _Assembler:
         self.compute("+", counter, counter, one)
         exits = [self.emit("jump_if", is_done)] if has_until else []
         self.compute("<", has_more, counter, rounds)
+        for node in loop.invariants.nodes:
+            if isinstance(node, Grouping):
+                self.grouping(node, counter, rounds, _ROUNDS_TO_REPAY if has_until else 1)
         self.emit("jump_if", has_more, top)
         return exits
+
+    def grouping(self, node: Grouping, counter: int, rounds: int, after: int) -> None:
+        """Sorts `after` so many rounds, if enough may follow."""
+        is_other_round, are_few = self.new_register(), self.new_register()
+        self.compute("-", is_other_round, counter, self.register(after))
+        self.compute("<", are_few, rounds, self.register(after + _ROUNDS_TO_REPAY))
+        skips = [self.emit("jump_if", test) for test in (is_other_round, are_few)]
+        twins = self.slots(node.outputs)
+        self.emit("group", self.add_step(Step(node, twins, twins)), self.step_of[node.scatter])
+        for skip in skips:
+            self.land(skip)

@@ -136,6 +136,13 @@ class PythonNode(OpNode):
         yield from self.sizes
 
 
+@dataclass(eq=False, slots=True, kw_only=True)
+class Grouping(Node):
+    """Among a loop's invariants. Its outputs are its inputs, until the loop sorts all their rows by the first one."""
+
+    scatter: KernelNode
+
+
 class PlannedCall(Protocol):
     def run(self, inputs: Sequence[Array | None]) -> Any: ...
 

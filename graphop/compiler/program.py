@@ -3,7 +3,7 @@
 An instruction is an opcode and four numbers. With r for a register and s for a slot:
 
     kernel, pack, carry, append, python, seed   step
-    region, defer, loop   region instruction
+    region, defer, loop   region instruction         group     step step_of_scatter
     compute   r_result r_left r_right operation      choose    r_result r_test r_yes r_no
     dim       r_result s_tensor axis                 element   r_result s_tensor index
     guard     r_test                                 require   r_test condition

@@ -175,7 +175,7 @@ def _member(table: RegionTable, node: Node) -> Member:
     traits = node.spec.traits
     # One seed is derived for each round from whichever inputs change, and one batch is drawn from each seed.
     takes_seeds = node.outputs[0].shape == (2,) if traits.derives_seed else list(varying) == ["seed"]
-    takes_rounds = node.kernel.has_loops or (traits.batches_seeds and takes_seeds)
+    takes_rounds = node.kernel.has_loops or (traits.batches_seeds and takes_seeds) or _picks_rows(node, list(varying))
     can_batch = takes_rounds and bool(varying) and all(root.depends_on_round_only for root in varying.values())
     member = Member("kernel", node, inputs, [], access, can_batch, node.never_fails and node.kernel.has_loops)
     match ports:
@@ -185,6 +185,14 @@ def _member(table: RegionTable, node: Node) -> Member:
                 inputs[1] = table.local(Value.of(np.asarray(axes % len(shape), np.int64), "int64"))
                 member.takes_columns = node.never_fails
     return member
+
+
+def _picks_rows(node: KernelNode, varying_ports: list[str]) -> bool:
+    """Whether it gathers along the first axis of a fixed table, so that the rounds' indices can be stacked."""
+    if tuple(varying_ports) != node.spec.traits.picks or any(node.attrs.values()):
+        return False
+    axes = [value for port, value in zip(node.ports, node.inputs, strict=True) if port not in varying_ports][1:]
+    return all(axis is None or (axis.constant is not None and not axis.constant.any()) for axis in axes)
 
 
 def _sole_element(node: Node) -> Value | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graphop.base.dtypes import Array
 from graphop.base.errors import listing
-from graphop.compiler.nodes import Loop, Node, Region
+from graphop.compiler.nodes import Grouping, Loop, Node, Region
 from graphop.compiler.program import Program, RegionCode
 
 
@@ -82,6 +82,8 @@ class Profile(Watcher):
     def record(self, program: Program, timings: Sequence[Timing], layouts: Sequence[Layout]) -> None:
         timings = list(map(Timing._make, timings))
         for step, timing in zip(program.steps, timings, strict=True):
+            if isinstance(step.node, Grouping) and not timing.runs:
+                continue
             entry = self._entry(step.node)
             entry.runs = max(entry.runs, timing.runs)
             entry.seconds += timing.nanoseconds / 1e9

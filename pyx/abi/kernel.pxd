@@ -73,6 +73,7 @@ cdef struct Tensor:
     Dtype dtype
     # In a region, `data` holds only the rows that are being filled, at their usual offsets, and none in `prepare`.
     bint is_tile
+    bint is_grouped  # Whether these ids have been sorted as the call's own Grouping asked.
     Call* producer
     void* buffer  # The runtime's own.
     # In bytes, or NULL if it is contiguous. Only an input named in `strided` has any, and only with one or two axes.
@@ -142,6 +143,7 @@ cdef struct Call:
     Fill fill
     const void* variant  # From the kernel's record, for ops that share their functions.
     int64_t grain  # The fewest elements of a producer worth a thread; `prepare` may change it.
+    int64_t longest_fill  # TILE, unless `prepare` raises it.
     int64_t state[32]  # Reached through `state`.
     Lookup lookup
     Grouping grouping
@@ -265,7 +267,7 @@ cdef inline object producer(
     """A kernel that fills any range of its one output, from any thread, and returns where the elements are.
 
     After a `fail` it still yields `count` elements. When it is not fused, `run`, if any, replaces the fills.
-    With a `find_loop`, a fill may be longer than TILE. A `streamed` of "*" names every input.
+    A `streamed` of "*" names every input.
     """
     return record("producer", Kernel(prepare, fill, run, find_loop, variant), streamed, None, strided)
 

@@ -20,13 +20,14 @@ cdef enum Opcode:
     JUMP_IF
     PROGRESS
     SEED
+    GROUP
     STOP
 
 OPCODES = {
     "kernel": KERNEL, "pack": PACK, "carry": CARRY, "append": APPEND, "region": REGION, "defer": DEFER, "loop": LOOP,
     "python": PYTHON, "compute": COMPUTE, "choose": CHOOSE, "dim": DIM, "element": ELEMENT, "guard": GUARD,
     "require": REQUIRE, "share": SHARE, "release": RELEASE, "jump_if": JUMP_IF, "progress": PROGRESS, "stop": STOP,
-    "seed": SEED,
+    "seed": SEED, "group": GROUP,
 }
 
 cdef enum Status:

@@ -86,6 +86,7 @@ cdef Status execute(Machine* machine) noexcept nogil:
         elif at.opcode == SHARE:
             copy_layout(&slots[at.a], &slots[at.b])
             share(&slots[at.a], &slots[at.b], &machine.spares)
+            slots[at.a].is_grouped = False
         elif at.opcode == PROGRESS:
             machine.rounds_done, machine.rounds = <int64_t>registers[at.a].whole, <int64_t>registers[at.b].whole
         elif at.opcode == JUMP_IF:
@@ -99,6 +100,11 @@ cdef Status execute(Machine* machine) noexcept nogil:
                 status = NEEDS_RELEASE
             elif not test_seed(&machine.seeds, &machine.steps[at.a], at.a):
                 status, machine.failed = FAILED, &machine.steps[at.a]
+        elif at.opcode == GROUP:
+            if must_release_gil(machine, weight(&machine.steps[at.a])):
+                status = NEEDS_RELEASE
+            else:
+                take_grouping(machine, &machine.steps[at.a], &machine.steps[at.b])
         else:
             status = NEEDS_PYTHON if at.opcode == PYTHON else FINISHED
         if status != RUNNING:

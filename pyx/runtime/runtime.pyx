@@ -15,6 +15,7 @@ from libc.string cimport memcmp, memcpy, memset, strcmp
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 from numerics.halves cimport round_to_bfloat16, round_to_float16, widen_bfloat16, widen_float16
+from numerics.indices cimport CACHE_LINE, prefetch
 from numerics.philox cimport seeded
 from numerics.widening cimport round_to_odd
 from abi.kernel cimport *
@@ -44,6 +45,7 @@ include "regions/failures.pxi"
 include "regions/rounds.pxi"
 include "regions/running.pxi"
 include "regions/pulling.pxi"
+include "grouping.pxi"
 include "machine.pxi"
 include "arrays.pxi"
 include "frame.pxi"

@@ -110,11 +110,11 @@ cdef inline bint shape_outputs(Step* step) noexcept nogil:
 cdef void fill_range(void* context, int64_t start, int64_t stop, int _worker) noexcept nogil:
     cdef Call* call = <Call*>context
     cdef Tensor* output = call.outputs[0]
-    cdef int64_t count, most = TILE if (<Step*>call).find_loop == NULL else 8 * TILE
+    cdef int64_t count
     cdef const char* filled
     cdef char* place
     while start < stop:
-        count, place = min(stop - start, most), output.data + start * output.itemsize
+        count, place = min(stop - start, call.longest_fill), output.data + start * output.itemsize
         filled = call.fill(call, start, count, place)
         if filled != place:
             memcpy(place, filled, count * output.itemsize)
@@ -122,7 +122,7 @@ cdef void fill_range(void* context, int64_t start, int64_t stop, int _worker) no
 
 
 cdef inline bint prepare(Step* step) noexcept nogil:
-    step.call.grain = PRODUCER_GRAIN
+    step.call.grain, step.call.longest_fill = PRODUCER_GRAIN, TILE
     if step.prepare != NULL:
         step.prepare(&step.call)
     return step.call.fault.code == NULL

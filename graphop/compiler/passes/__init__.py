@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from graphop.base.dtypes import Array
 from graphop.compiler.nodes import Block
 from graphop.compiler.passes.folding import fold_constants
+from graphop.compiler.passes.grouping import group_invariant_ids
 from graphop.compiler.passes.hoisting import hoist_invariants
 from graphop.compiler.passes.liveness import find_last_uses
 from graphop.compiler.passes.regions import form_regions
@@ -19,5 +20,6 @@ def run_passes(block: Block, optimize: bool, run: Callable[[Block], Sequence[Arr
         fold_constants(block, run)
         share_subexpressions(block, clusters)
         hoist_invariants(block)
+        group_invariant_ids(block)
         find_last_uses(block)
         form_regions(block, clusters)

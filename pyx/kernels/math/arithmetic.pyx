@@ -6,7 +6,7 @@ from libc.string cimport memcpy
 
 from abi.kernel cimport (
     COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT8, UINT16, UINT32, UINT64,
-    VECTOR_BYTES, Call, Loop, Tensor,
+    VECTOR_BYTES, Call, Lookup, Loop, Tensor,
 )
 from kernels.math.elementwise cimport (
     LIGHT_GRAIN, SHORT_VECTOR_BYTES, NoScalar, Operation, ScalarX, ScalarY,
@@ -168,18 +168,18 @@ cdef const char* fill_quotient(Call* call, int64_t start, int64_t count, char* o
 cdef void prepare_product(Call* call) noexcept nogil:
     """Passes on a gather's offer when each of its rows has one factor, as in weighted message passing."""
     cdef const Tensor* out = call.outputs[0]
-    cdef int port = call.inputs[0].size == out.size
+    cdef int port = call.inputs[0].data == NULL
     cdef const Tensor* factors = call.inputs[port]
     cdef const Tensor* rows = call.inputs[1 - port]
     cdef const Broadcast* layout = &plan_of(call).layouts[port]
     prepare(call)
     call.lookup.width = 0
-    if rows.is_tile or factors.is_tile:
+    if rows.is_tile or factors.is_tile or rows.data != NULL or factors.data == NULL:
         return
-    if out.dtype in (FLOAT32, FLOAT64) and rows.data == NULL and 1 < factors.size < out.size == rows.size:
-        if layout.repeats and layout.width == rows.producer.lookup.width and layout.width * layout.runs == out.size:
-            call.lookup = rows.producer.lookup
-            call.lookup.width = layout.width if call.lookup.scales == NULL else 0
+    cdef const Lookup* offer = &rows.producer.lookup
+    if out.dtype in (FLOAT32, FLOAT64) and rows.size == out.size == factors.size * offer.width and factors.size > 1:
+        if offer.scales == NULL and (offer.width == 1 or layout.repeats and layout.width == offer.width):
+            call.lookup = offer[0]
             call.lookup.scales = factors.data
 
 

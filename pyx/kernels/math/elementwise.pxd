@@ -157,6 +157,7 @@ cdef inline void choose_loop(Call* call) noexcept nogil:
     cdef Plan* plan = plan_of(call)
     cdef int port
     call.grain, plan.scalars, plan.column = operation.grain, 0, -1
+    call.longest_fill = LIGHT_GRAIN  # Any longer, and `blame` would try many good elements.
     if call.grain == LIGHT_GRAIN and call.inputs[call.input_count - 1].itemsize == 1:
         call.grain *= 4
     for port in range(call.input_count):
@@ -305,9 +306,9 @@ cdef inline bint needs_tiles(const Call* call) noexcept nogil:
 cdef inline void fill_range(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     cdef Call* call = <Call*>context
     cdef const Tensor* output = call.outputs[0]
-    while start < stop:  # The steps keep `blame` from trying many good elements.
-        call.fill(call, start, min(<int64_t>LIGHT_GRAIN, stop - start), output.data + start * output.itemsize)
-        start += LIGHT_GRAIN
+    while start < stop:
+        call.fill(call, start, min(call.longest_fill, stop - start), output.data + start * output.itemsize)
+        start += call.longest_fill
 
 
 cdef inline void run(Call* call) noexcept nogil:

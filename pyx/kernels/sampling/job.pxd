@@ -113,7 +113,7 @@ cdef inline void run_stage(Row* row, Task task, int64_t total, int64_t grain) no
 cdef inline Tensor tensor_of(const floating* values) noexcept nogil:
     """Lets values in a workspace be read as an input is."""
     cdef Dtype dtype = FLOAT32 if floating is float else FLOAT64
-    return Tensor(<char*>values, NULL, 0, 1, sizeof(floating), dtype, False, NULL, NULL, NULL, NULL)
+    return Tensor(<char*>values, NULL, 0, 1, sizeof(floating), dtype, False, False, NULL, NULL, NULL, NULL)
 
 
 cdef inline void store_draws(

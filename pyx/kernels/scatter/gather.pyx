@@ -1,15 +1,15 @@
 # GatherV2 and GatherNd. Both see `params` as a table of rows, and their output as a list of its rows.
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from numerics.filling cimport MOVE_GRAIN
 from numerics.indices cimport (
-    ROWS_AHEAD, ROW_COST, SKIPPED, UNROLL, Indices, Upcoming, coordinates, locate, plain_indices, prefetch_item,
-    prefetch_row, product, read_rows, upcoming,
+    CACHE_LINE, ROWS_AHEAD, ROW_COST, SKIPPED, UNROLL, Indices, Upcoming, coordinates, locate, plain_indices,
+    prefetch_item, prefetch_items, prefetch_row, product, read_rows, upcoming, warm_table,
 )
 from numerics.strides cimport contiguous_data, copy_elements
-from abi.kernel cimport TILE, Call, Lookup, Tensor, attr, integer_at, parallel_for, producer, state
+from abi.kernel cimport TILE, Call, Lookup, Tensor, attr, integer_at, producer, state
 
 cdef enum:
     SHORT_ROW = 32  # Through rows of up to this many bytes, the processor runs far enough ahead without prefetches.
@@ -81,14 +81,21 @@ cdef inline void copy_items(
 cdef inline void copy_ends(
     char* out, const char* table, const int64_t* rows, int64_t count, int64_t length, int64_t unit
 ) noexcept nogil:
-    """For rows of one to two constant units: two moves, which may overlap, are much quicker than a call."""
+    """Moves of a constant `unit`, the last of which may overlap, are much quicker than a call.
+
+    Rows have one to two units, unless the unit is a cache line.
+    """
     cdef const char* row
-    cdef int64_t i
+    cdef int64_t i, line
     for i in range(count):
         if unit >= SHORT_ROW:
             prefetch_row(table + rows[i + ROWS_AHEAD] * length, length)
         row = table + rows[i] * length
         memcpy(out + i * length, row, unit)
+        for line in range(1, 7 if unit == CACHE_LINE else 1):
+            if (line + 1) * unit >= length:
+                break
+            memcpy(out + i * length + line * unit, row + line * unit, unit)
         memcpy(out + (i + 1) * length - unit, row + length - unit, unit)
 
 
@@ -114,7 +121,7 @@ cdef void copy_rows(
         copy_ends(out, table, rows, count, length, 16)
     elif length <= 64:
         copy_ends(out, table, rows, count, length, 32)
-    elif length <= 128:
+    elif length <= 512:
         copy_ends(out, table, rows, count, length, 64)
     else:
         for i in range(count):
@@ -133,6 +140,19 @@ cdef const char* part_of_row(
         return job.table + (row * job.width + column) * job.itemsize
     copy_elements(job.strided, row * job.width + column, count, out)
     return out
+
+
+cdef bint find_next_round(const Gather* job, int64_t* rows, int64_t count) noexcept nogil:
+    """The first rows that a loop will want next, only to prefetch them. If those are not known, any row will do."""
+    cdef Tensor later = job.indices.tensor[0]
+    cdef int64_t i
+    memset(rows, 0, count * sizeof(int64_t))
+    if later.next_round == NULL or job.indices.call.lookup.picks == NULL or later.itemsize < 4:
+        return False
+    later.data = <char*>later.next_round
+    for i in range(min(count, later.size)):
+        rows[i] = min(<uint64_t>integer_at(&later, i), <uint64_t>job.indices.limits[0])
+    return True
 
 
 cdef void copy_range(const Gather* job, int64_t start, int64_t count, char* out) noexcept nogil:
@@ -154,11 +174,13 @@ cdef void copy_range(const Gather* job, int64_t start, int64_t count, char* out)
             if job.indices.call.inputs[1].is_tile:
                 found = min(found, count // job.width)
             if found < whole + job.ahead:
-                memset(rows + whole, 0, ROWS_AHEAD * sizeof(int64_t))
+                is_first &= not find_next_round(job, rows + found, whole + job.ahead - found) or whole > job.ahead
             if find_rows(job, position, found, rows):
                 for i in range(min(whole, job.ahead) if is_first else 0):
                     prefetch_row(job.table + rows[i] * length, length)
                 is_first = False
+                if job.ahead:
+                    prefetch_items(upcoming(&job.indices, position + found), whole)
                 copy_rows(out, job.table, rows, whole, length, upcoming(&job.indices, position + whole))
             else:
                 memset(out, 0, whole * length)
@@ -180,17 +202,6 @@ cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexc
     return out
 
 
-cdef void gather_task(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
-    cdef Call* call = <Call*>context
-    cdef const Gather* job = <Gather*>state(call, sizeof(Gather))
-    copy_range(job, start, stop - start, call.outputs[0].data + start * job.itemsize)
-
-
-cdef void run(Call* call) noexcept nogil:
-    """Unfused, the ranges can be far longer than a tile, so that the prefetches get going."""
-    parallel_for(call, gather_task, call, call.outputs[0].size, call.grain)
-
-
 cdef void prepare(Call* call, Indices indices, int first_row_axis, int64_t repeats) noexcept nogil:
     cdef const Tensor* params = call.inputs[0]
     cdef int64_t width = product(params.shape + first_row_axis, params.rank - first_row_axis)
@@ -208,6 +219,9 @@ cdef void prepare(Call* call, Indices indices, int first_row_axis, int64_t repea
     if params.size == 0 or indices.skips or strided != NULL:
         call.lookup.width = 0
     call.grain = MOVE_GRAIN // (params.itemsize + ROW_COST // max(width, 1))
+    call.longest_fill = INT64_MAX  # So that the prefetches get going.
+    if strided == NULL:
+        warm_table(table, params.size * params.itemsize, indices.count)
     # No fill will come to check the indices of an empty output.
     while call.outputs[0].size == 0 and indices.depth > 0 and start < indices.count:
         read_rows(&indices, start, min(indices.count - start, <int64_t>TILE), rows)
@@ -233,6 +247,6 @@ cdef void prepare_gather_nd(Call* call) noexcept nogil:
 
 
 KERNELS = {
-    "GatherV2": producer(prepare_gather, fill, (), run, NULL, NULL, ("params",)),
-    "GatherNd": producer(prepare_gather_nd, fill, (), run, NULL, NULL, ("params",)),
+    "GatherV2": producer(prepare_gather, fill, (), NULL, NULL, NULL, ("params",)),
+    "GatherNd": producer(prepare_gather_nd, fill, (), NULL, NULL, NULL, ("params",)),
 }

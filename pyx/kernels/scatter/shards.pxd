@@ -7,6 +7,7 @@ from libc.stdint cimport int64_t, uint8_t
 
 from abi.kernel cimport FLOAT32, FLOAT64, TILE, parallel_for
 from kernels.scatter.combine cimport ADD, ASSIGN, IN_ORDER, MULTIPLY, Updates, combine, is_sum
+from kernels.scatter.direct cimport warm_lookup
 from kernels.scatter.job cimport CACHED_BYTES, L2_BYTES, Range, Scatter, initialize, row_bytes, zeros
 from kernels.scatter.sharing cimport scatter, shares_in
 from kernels.scatter.sweep cimport may_pull, sweep_alone
@@ -27,7 +28,7 @@ cdef struct Shards:
 cdef inline int64_t terms_for_two_tables(const Scatter* job) noexcept nogil:
     """The fewest in an average row. Threads share one table well if its rows are long or sorted."""
     cdef int64_t length = row_bytes(job)
-    if job.is_sorted or length > 2 * CACHE_LINE:
+    if job.is_sorted or length > 2 * CACHE_LINE or (length > CACHE_LINE and job.row_count * length > CACHED_BYTES):
         return TERMS_PER_CELL
     if length >= ROW_COST or job.row_count * length > CACHED_BYTES:
         return 4
@@ -54,10 +55,14 @@ cdef inline int64_t padded(int64_t length) noexcept nogil:
     return (length + 5 * CACHE_LINE - 1) & -CACHE_LINE
 
 
+cdef inline int64_t shard_length(const Shards* shards) noexcept nogil:
+    cdef int64_t length = (shards.job.indices.count - 1) // shards.count + 1
+    return (length + TILE - 1) & -TILE if length > 16 * TILE else length
+
+
 cdef inline Scatter shard_job(const Shards* shards, int64_t shard) noexcept nogil:
     cdef Scatter job = shards.job[0]
-    cdef int64_t count = job.indices.count, length = (count - 1) // shards.count + 1
-    length = (length + TILE - 1) & -TILE if length > 16 * TILE else length
+    cdef int64_t count = job.indices.count, length = shard_length(shards)
     job.items = Range(min(shard * length, count), min((shard + 1) * length, count))
     job.is_sorted = False
     if shard > 0:
@@ -71,6 +76,7 @@ cdef inline Scatter shard_job(const Shards* shards, int64_t shard) noexcept nogi
 cdef inline void sweep_shards(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     cdef Scatter job
     cdef int64_t shard
+    warm_lookup((<Shards*>context).job)
     for shard in range(start, stop):
         job = shard_job(<Shards*>context, shard)
         initialize(&job, 0, job.row_count, worker)

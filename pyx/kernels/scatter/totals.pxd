@@ -12,10 +12,12 @@ from abi.kernel cimport (
 )
 from kernels.scatter.combine cimport ASSIGN, FIRST_MAX, GROUP, LAST_MAX, MULTIPLY, MULTIPLY_FLOAT32, Operation, is_sum
 from kernels.scatter.counts cimport count_indices
+from kernels.scatter.grouped cimport grouping_for, scatter_groups
 from kernels.scatter.job cimport Scatter, has_word_rows, initialize, initialize_all, row_bytes, set_dtype
 from kernels.scatter.long_rows cimport LongRows, make_long_rows, may_have_long_rows, restore_long_rows
 from kernels.scatter.shards cimport Shards, count_shards, merge_shards, padded, scatter_shards
 from kernels.scatter.sharing cimport accept_lookup
+from kernels.scatter.sweep cimport may_pull
 from numerics.filling cimport MOVE_GRAIN, copy_all, fill_items
 from numerics.halves cimport is_half
 from numerics.indices cimport CACHE_LINE, SKIPPED, locate
@@ -257,7 +259,14 @@ cdef inline void reduce(Reduction* reduction) noexcept nogil:
     accept_lookup(job)
     if job.operation == MULTIPLY and job.dtype == FLOAT64 and job.source.dtype == FLOAT32 and job.source.data != NULL:
         job.operation, job.values = MULTIPLY_FLOAT32, job.source.data
-    scatter_shards(&reduction.shards)
+    call.grouping = grouping_for(&reduction.shards)
+    if not (job.indices.tensor.is_grouped and may_pull(job)):
+        scatter_shards(&reduction.shards)
+    elif job.long_rows != NULL:
+        scatter_groups(&reduction.shards, NULL, NULL)
+    else:
+        scatter_groups(&reduction.shards, finish_rows, reduction)
+        return
     if job.long_rows != NULL:
         restore_long_rows(job.long_rows, call)
     cdef bint is_finished = job.totals == reduction.out.data and reduction.shards.count == 1

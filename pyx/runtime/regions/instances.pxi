@@ -59,6 +59,8 @@ cdef void aim_instance(Worker* worker, const Member* member, Call* call, bint is
         if local == NULL or tensor == local.slot:
             continue
         tensor.data = worker.batches[local.root.number].data if is_batched else cell_of(worker, local).data
+        if local.root.is_read_by_round and not is_batched:
+            tensor.next_round = next_in_batch(worker, local.root)
         if member.by_columns and member.ports[i].is_split:
             tensor.data = cell_in_order(worker, local, True).data
             tensor.shape[tensor.rank - 1], tensor.size = worker.row_count, worker.row_count * local.width
@@ -70,6 +72,12 @@ cdef void aim_instance(Worker* worker, const Member* member, Call* call, bint is
             tensor.shape[0], tensor.size = worker.batch_length, worker.batch_length * local.slot.size
         elif member.ports[i].is_split:
             tensor.shape[0], tensor.size = worker.row_count, worker.row_count * local.width
+
+
+cdef inline const char* next_in_batch(const Worker* worker, const Local* root) noexcept nogil:
+    cdef const char* following = cell_of(worker, root).data + bytes_of(root.slot)
+    cdef const char* end = worker.batches[root.number].data + worker.batch_length * bytes_of(root.slot)
+    return following if worker.is_batching and following < end else NULL
 
 
 cdef inline char* whole_address(const Worker* worker, const Local* local) noexcept nogil:
