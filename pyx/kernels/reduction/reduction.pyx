@@ -18,6 +18,7 @@ from numerics.widening cimport is_float, is_signed, needs_64_bits, read_as, writ
 
 cdef enum:
     LONG_ROW = 128  # From here, Any and All work on the bytes of each row, rather than widen them to keys.
+    FLAG_ROWS = 4  # Taken together, for each load and store of their totals.
 
 
 cdef inline int term_size(const Reduction* job) noexcept nogil:
@@ -175,18 +176,23 @@ cdef void all_task(void* context, int64_t first, int64_t last, int worker) noexc
 
 cdef void combine_flags(const Reducer* reducer, const void* terms, const Slabs* slabs, void* out) noexcept nogil:
     """Any, or All if the identity is true."""
-    cdef int64_t slab, row, i, width = slabs.width
-    cdef uint8_t every = reducer.identity
-    cdef const uint8_t* flags
+    cdef int64_t slab, group, row, i, j, width = slabs.width
+    cdef uint8_t total, every = reducer.identity
+    cdef const uint8_t* flags[FLAG_ROWS]
     cdef uint8_t* totals
     for slab in range(slabs.count):
         totals = <uint8_t*>out + slab * slabs.total_step
         if slabs.restart:
             memset(totals, every, width)
-        for row in range(slabs.rows):
-            flags = <const uint8_t*>terms + slab * slabs.step + row * slabs.row_step
+        for group in range(ceil_divide(slabs.rows, FLAG_ROWS)):
+            for j in range(FLAG_ROWS):  # Taking the last row again does no harm.
+                row = min(group * FLAG_ROWS + j, slabs.rows - 1)
+                flags[j] = <const uint8_t*>terms + slab * slabs.step + row * slabs.row_step
             for i in range(width):
-                totals[i] = min(totals[i], flags[i]) if every else max(totals[i], flags[i])
+                total = totals[i]
+                for j in range(FLAG_ROWS):
+                    total = min(total, flags[j][i]) if every else total | flags[j][i]
+                totals[i] = total
 
 
 cdef void finish_flags(const Reduction* job, int64_t start, int64_t count, void* totals) noexcept nogil:
