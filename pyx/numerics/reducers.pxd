@@ -93,14 +93,14 @@ cdef inline void accumulate_strips(
     const Reducer* reducer, const term_t* terms, const Slabs* given, int64_t first, int64_t stop, int strips,
     char* totals,
 ) noexcept nogil:
-    """Accumulates the columns from `first` to `stop`, with 1, 2 or 4 vectors of totals in registers at a time."""
+    """Accumulates the columns from `first` to `stop`, with 1, 2, 4 or 8 vectors of totals in registers at a time."""
     cdef Slabs slabs = given[0]
     cdef int64_t size = 4 if term_t is int32_t else 8, lanes = VECTOR_BYTES // size
     cdef int64_t _, _row, i, column, count = min(stop - first, lanes) if strips == 1 else lanes
     cdef Vector identity = vector_repeat(<int32_t>reducer.identity) if size == 4 else vector_repeat(reducer.identity)
     cdef Keying keying = reducer.keying
     cdef Vector bias = vector_repeat(reducer.bias), seen = vector_repeat(<int64_t>0)
-    cdef Vector[4] held
+    cdef Vector[8] held
     cdef const term_t* source
     cdef char* target
     for _ in range(slabs.count):
@@ -111,7 +111,7 @@ cdef inline void accumulate_strips(
                 held[i] = identity if slabs.restart else load_vector(target + i * VECTOR_BYTES, count * size)
             for _row in range(slabs.rows):
                 for i in range(strips):
-                    if term_t is float and strips == 4:  # Fewer would wait on its longer latency.
+                    if term_t is float and strips >= 4:  # Fewer would wait on its longer latency.
                         held[i] = add_doubles(held[i], load_doubles(source + i * lanes, count))
                     else:
                         held[i] = combined(held[i], source + i * lanes, count, keying)
@@ -130,8 +130,11 @@ cdef inline void accumulate_terms(
     const Reducer* reducer, const term_t* terms, const Slabs* slabs, char* totals
 ) noexcept nogil:
     cdef int64_t lanes = VECTOR_BYTES // (4 if term_t is int32_t else 8), width = slabs.width
-    if width >= 4 * lanes:
-        accumulate_strips(reducer, terms, slabs, 0, width & -4 * lanes, 4, totals)
+    cdef int64_t done = width & -8 * lanes if term_t is float else 0  # Their terms are half as wide.
+    if done:
+        accumulate_strips(reducer, terms, slabs, 0, done, 8, totals)
+    if width - done >= 4 * lanes:
+        accumulate_strips(reducer, terms, slabs, done, width & -4 * lanes, 4, totals)
     if width & 2 * lanes:
         accumulate_strips(reducer, terms, slabs, width & -4 * lanes, width & -2 * lanes, 2, totals)
     if width & lanes:

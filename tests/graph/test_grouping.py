@@ -12,6 +12,7 @@ GROUPED = {
     "weighted": ("x", "UnsortedSegmentSum(weight * c[source], target, n)"),
     "divided": ("x", "UnsortedSegmentMean(Tanh(c[source] - c[Abs(target)]) / x[source], target, n)"),
     "shortest paths": ("x", "Minimum(c, UnsortedSegmentMin(c[source] + Abs(weight), target, n))"),
+    "components": ("Range(0, n, 1)", "Minimum(c, UnsortedSegmentMin(c[source], target, n))"),
     "counted": ("x", "Bincount(Abs(target), n, c[source] / 9)"),
     "rows": ("rows", "UnsortedSegmentSum(c[source] * weight[:, None], target, n)"),
     "scores": ("x", "UnsortedSegmentMax(Sum(rows[source] * c[source][:, None], 1), target, n)"),
@@ -21,12 +22,13 @@ LEFT_ALONE = {
     "ids that change": "UnsortedSegmentSum(c[source], (target + int32(t)) % n, n)",
     "indices that change": "UnsortedSegmentSum(c[(source + t) % n], target, n)",
     "another reader": "UnsortedSegmentSum(c[source], target, n) + c[source][0]",
+    "integer sums": "c * 0 + float32(UnsortedSegmentSum(Range(t, t + n, 1)[source], target, n))",
     "a running sum": "UnsortedSegmentSum(Cumsum(c[source], 0), target, n) / 1e9",
 }
 
 
 def both_ways(first, step, dtype="float32", index="int32", extra=""):
-    nodes = f"y: {{repeat: rounds, index: t, carry: {{c: {first}}}, next: {{c: '{step}'}}{extra}}}"
+    nodes = f"y: {{repeat: rounds, index: t, carry: {{c: '{first}'}}, next: {{c: '{step}'}}{extra}}}"
     return [build(INPUTS.format(dtype, index), nodes, optimize=optimize) for optimize in (False, True)]
 
 

@@ -45,7 +45,8 @@ def _invariant_items(scatter: KernelNode, body: Block) -> list[Read]:
     ids, items = (scatter.inputs[place] for _, place in reads)
     if not (ids and items) or ids in varying or len(ids.shape or ()) != 1:
         return []
-    if scatter.outputs[0].dtype not in FLOATS or not _are_fixed(scatter.sizes, varying):
+    may_overflow = "overflow" in scatter.spec.raises and scatter.outputs[0].dtype not in FLOATS
+    if may_overflow or not _are_fixed(scatter.sizes, varying):
         return []
     followed: Counter[Value] = Counter()
     for node, place in reads:  # It grows on the way.

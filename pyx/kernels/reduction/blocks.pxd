@@ -65,7 +65,7 @@ cdef inline void slabs_task(void* context, int64_t first, int64_t last, int work
     cdef Tile tile
     if most * max(size, width) > TILE:  # Rows in place take one pass, but each strip of a slab takes its own.
         most = TILE // max(width, size if not level.in_place else 1 if width == 1 else size // 4)
-        most -= most % LANES if most > LANES else 0
+        most = most - most % LANES if most > LANES else max(most, 1)
     while first < last:
         count = min(last - first, most)
         reduce_slabs(
@@ -166,7 +166,8 @@ cdef inline bint reduce_level(Level* level) noexcept nogil:
     cdef int64_t outer = level.job.layout.outer, inner = level.job.layout.inner
     cdef int64_t units, rows = max(min(level.length, <int64_t>BLOCK), 1)
     level.blocks, level.strip, level.strips, level.partials = max(ceil_divide(level.length, BLOCK), 1), inner, 1, NULL
-    if level.blocks == 1 and rows * inner <= TILE:
+    # Slabs in place need no tile, and short ones no lanes.
+    if level.blocks == 1 and (rows * inner <= TILE or (level.in_place and rows <= LANES and inner <= TILE // 2)):
         parallel_for(call, slabs_task, level, outer, grain_for(outer, rows * inner, TERMS_PER_THREAD))
         return True
     units = outer * level.blocks

@@ -1,18 +1,22 @@
 # GatherV2 and GatherNd. Both see `params` as a table of rows, and their output as a list of its rows.
 
-from libc.stdint cimport INT64_MAX, int64_t, uint64_t
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from numerics.filling cimport MOVE_GRAIN
 from numerics.indices cimport (
-    CACHE_LINE, ROWS_AHEAD, ROW_COST, SKIPPED, UNROLL, Indices, Upcoming, coordinates, locate, plain_indices,
+    CACHE_LINE, ROWS_AHEAD, ROW_COST, SKIPPED, UNROLL, Index, Indices, Upcoming, coordinates, locate, plain_indices,
     prefetch_item, prefetch_items, prefetch_row, product, read_rows, upcoming, warm_table,
 )
 from numerics.strides cimport contiguous_data, copy_elements
-from abi.kernel cimport TILE, Call, Lookup, Tensor, attr, integer_at, producer, state
+from abi.kernel cimport INT32, INT64, TILE, Call, Lookup, Tensor, attr, integer_at, producer, state
 
 cdef enum:
     SHORT_ROW = 32  # Through rows of up to this many bytes, the processor runs far enough ahead without prefetches.
+
+ctypedef fused word_t:
+    uint32_t
+    uint64_t
 
 cdef struct Gather:
     Indices indices
@@ -193,12 +197,44 @@ cdef void copy_range(const Gather* job, int64_t start, int64_t count, char* out)
         out += done * job.itemsize
 
 
+cdef inline int64_t pick_words(
+    const Gather* job, const Index* picks, int64_t count, Upcoming later, word_t* out
+) noexcept nogil:
+    """Straight from the indices. Gives how many it took, stopping before one out of range or the last few."""
+    cdef const word_t* table = <const word_t*>job.table
+    cdef uint64_t row, limit = job.indices.limits[0]
+    cdef int64_t i, done = 0
+    while done + 2 * UNROLL <= count:
+        prefetch_item(later, done)
+        prefetch_item(later, done + UNROLL)
+        for i in range(2 * UNROLL):
+            row = picks[done + i]
+            if row >= limit:
+                return done + i
+            out[done + i] = table[row]
+        done += 2 * UNROLL
+    return done
+
+
+cdef inline int64_t pick_scalars(const Gather* job, int64_t start, int64_t count, word_t* out) noexcept nogil:
+    cdef const Tensor* picks = job.indices.tensor
+    cdef Upcoming later = upcoming(&job.indices, start + TILE)
+    if picks.dtype == INT32:
+        return pick_words(job, <const int32_t*>picks.data + start, count, later, out)
+    return pick_words(job, <const int64_t*>picks.data + start, count, later, out) if picks.dtype == INT64 else 0
+
+
 cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef const Gather* job = <Gather*>state(call, sizeof(Gather))
+    cdef int64_t done = 0
     if 0 < count <= job.width and start % job.width + count <= job.width:
         return part_of_row(job, start // job.width, start % job.width, count, out)
-    if count > 0:
-        copy_range(job, start, count, out)
+    if call.lookup.width == 1 and call.lookup.picks != NULL and job.itemsize == 4:
+        done = pick_scalars(job, start, count, <uint32_t*>out)
+    elif call.lookup.width == 1 and call.lookup.picks != NULL and job.itemsize == 8:
+        done = pick_scalars(job, start, count, <uint64_t*>out)
+    if done < count:
+        copy_range(job, start + done, count - done, out + done * job.itemsize)
     return out
 
 

@@ -61,6 +61,7 @@ cdef inline bint add_sorted(double* totals, const Updates* updates) noexcept nog
     """Cuts short sorted runs into streams that share no row, and takes those in turns. False if they are not sorted."""
     cdef const double* values = <const double*>updates.values
     cdef const int64_t* rows = updates.rows
+    cdef Upcoming indices = updates.upcoming_indices, later = updates.upcoming_values
     cdef int64_t[STREAMS + 1] cuts
     cdef const int64_t* stream_rows[STREAMS]
     cdef const double* stream_values[STREAMS]
@@ -77,6 +78,8 @@ cdef inline bint add_sorted(double* totals, const Updates* updates) noexcept nog
         stream_rows[stream], stream_values[stream] = rows + cuts[stream], values + cuts[stream]
         cuts[stream + 1], shortest = k, min(shortest, k - cuts[stream])
     for k in range(shortest):
+        prefetch_item(indices, k * STREAMS)
+        prefetch_item(later, k * STREAMS)
         for stream in range(STREAMS):
             totals[stream_rows[stream][k]] += stream_values[stream][k]
     for stream in range(STREAMS):

@@ -8,8 +8,7 @@ cdef enum:
     SMALL_SIDE_VALUE = 256  # One that is not split is computed again for each tile.
     WIDE_ROW = 16384  # Such rows outgrow the cache.
     # The buffers together may be larger than the L1 cache, as a step uses only two or three of them.
-    TILE_BYTES = 64 << 10
-    LONG_TILE_BYTES = 128 << 10  # By columns; or without kernels, which have buffers of their own.
+    TILE_BYTES = 128 << 10
     LONGEST_TILE = 2048
     # In elements, to repay a call:
     SHORTEST_LOOP_CALL = 256
@@ -246,13 +245,12 @@ cdef bint choose_tile(Region* region) noexcept nogil:
             row_bytes += region.buffer_offsets[i] if more else -region.buffer_offsets[i]
     if widest > WIDE_ROW and (not saves_wide_value or region.rows < 2 * workers):
         return False
-    tile = (TILE_BYTES if shortest == SHORTEST_KERNEL_CALL else LONG_TILE_BYTES) // row_bytes
-    tile = max(tile, ceil_divide(shortest, widest))
+    tile = max(TILE_BYTES // row_bytes, ceil_divide(shortest, widest))
     if region.by_columns:
         if widest > WIDE_ROW:
             return False
         # A column is a run, and each run has a cost of its own.
-        tile = max(LONG_TILE_BYTES // row_bytes & -64, min(WIDE_ROW * FEWEST_COLUMN_ROWS // widest, 64))
+        tile = max(TILE_BYTES // row_bytes & -64, min(WIDE_ROW * FEWEST_COLUMN_ROWS // widest, 64))
         tile = min(tile, ceil_divide(region.rows, workers))
     tile = min(tile, <int64_t>LONGEST_TILE)
     if region.rounds != NULL:  # The threads get equal shares, which counts as there may be few tiles.
