@@ -11,7 +11,7 @@ from laws import SIGNIFICANCE, fit
 from scipy import stats
 
 import graphop
-from graphop.api.draws import METHODS, MOST_RESERVES
+from graphop.api.draws import METHODS
 
 SCALAR_CALLS = {
     "random": (),
@@ -197,7 +197,7 @@ def test_draws_that_are_made_ahead():
     assert fit(np.array([rng.gamma(2.0, size=3) for _ in range(20_000)]), stats.gamma(2)) > SIGNIFICANCE
     assert all(sorted(rng.choice(4, 4, replace=False)) == sorted(rng.permutation(4)) == [0, 1, 2, 3] for _ in range(9))
     assert [rng.laplace(loc // 5, 0) for loc in range(5000)] == [loc // 5 for loc in range(5000)]
-    assert len(rng._reserves) <= MOST_RESERVES
+    assert len(rng._reserves) <= 64
 
 
 def test_single_draws_with_parameters_that_change():

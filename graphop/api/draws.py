@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphop._kernels import runtime
 from graphop.api.library import default_library
 from graphop.api.op import Op
 from graphop.base.dtypes import Array
@@ -67,16 +68,7 @@ METHODS = {
 # A call of an op costs as much as several hundred draws. So a small call of scalars that recurs draws ahead, for twice
 # as many calls each time, up to this many elements.
 MOST_AHEAD = 1024
-MOST_RESERVES = 64
 _SCALARS = frozenset([float, int, np.float64, type(None)])
-_SIZES = frozenset([int, np.int64, tuple, type(None)])
-_NO_RESERVE: Reserve = iter(()), 1
-
-
-@lru_cache(maxsize=256)
-def _op_for(method: str, attrs: Attrs) -> tuple[Op, Method]:
-    row = METHODS[method]
-    return default_library().op_class(row.op)(**dict(row.attrs + attrs)), row
 
 
 def _converted(parameter: Any, dtype: str | None) -> Any:
@@ -87,14 +79,7 @@ def _converted(parameter: Any, dtype: str | None) -> Any:
     return array if array.dtype == dtype or not np.can_cast(array.dtype, dtype, "same_kind") else array.astype(dtype)
 
 
-def _check_size(row: Method, size: Any, result: Array) -> None:
-    """An op lets its parameters widen the size. NumPy does not."""
-    shape = result.shape[: result.ndim - row.item_axes]
-    if shape != ((size,) if type(size) is int else tuple(np.ravel(size))):
-        raise InputError(f"{row.op}: size is {size}, but the parameters need it to be {shape}", "shape_mismatch")
-
-
-class Draws:
+class Draws(runtime.Drawer):  # type: ignore[misc]
     """The state of a Generator. Threads need no lock, as each step of an iterator is atomic."""
 
     def __init__(self, seed: Any = None) -> None:
@@ -109,17 +94,6 @@ class Draws:
         self._numbers = iter(range(first % 2**62, sys.maxsize))
         self._reserves: dict[Call, Reserve] = {}
 
-    def _draw(self, *call: Any) -> Any:
-        """Every draw passes here, so a subclass may override it."""
-        try:
-            reserve = self._reserves.get(call)
-        except TypeError:  # It holds an array or a list.
-            reserve = None
-        if reserve is None:
-            return self._run(call)
-        result = next(reserve[0], None)
-        return self._draw_ahead(call, 2 * reserve[1]) if result is None else result
-
     def _draw_ahead(self, call: Call, count: int) -> Any:
         method, attrs, size, *parameters = call
         shape = () if size is None else size if isinstance(size, tuple) else (size,)
@@ -133,26 +107,22 @@ class Draws:
         self._reserves[call] = results, count
         return first
 
-    def _run(self, call: Call) -> Any:
-        op, row = _op_for(call[0], call[1])
-        size, parameters, seed = call[2], call[3:], (self._key, next(self._numbers))
-        are_scalars = True
-        for parameter in parameters:
-            if type(parameter) not in _SCALARS:
-                are_scalars, parameters = False, tuple(map(_converted, parameters, row.dtypes))
-                break
-        if row.size_place == -1:
-            result = op(*parameters, size, seed)
-            if size is not None and not are_scalars:
-                _check_size(row, size, result)
-        elif row.size_place is None:
-            result = op(*parameters, seed)
-        else:
-            result = op(*parameters[: row.size_place], size, *parameters[row.size_place :], seed)
-        if are_scalars and type(size) in _SIZES:
-            if len(self._reserves) >= MOST_RESERVES:
-                self._reserves.clear()
-            self._reserves[call] = _NO_RESERVE
-        if size is not None or result.ndim:
-            return result
-        return result[()] if call[0] == "integers" else result.item()
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def _op_for(method: str, attrs: Attrs) -> tuple[Op, int | None]:
+        row = METHODS[method]
+        return default_library().op_class(row.op)(**dict(row.attrs + attrs)), row.size_place
+
+    @staticmethod
+    def _converted(method: str, parameters: list[Any]) -> list[Any]:
+        return list(map(_converted, parameters, METHODS[method].dtypes))
+
+    @staticmethod
+    def _check_size(method: str, size: Any, result: Array) -> None:
+        """An op lets its parameters widen the size. NumPy does not."""
+        row = METHODS[method]
+        if size is None or row.size_place != -1:
+            return
+        shape = result.shape[: result.ndim - row.item_axes]
+        if shape != ((size,) if type(size) is int else tuple(np.ravel(size))):
+            raise InputError(f"{row.op}: size is {size}, but the parameters need it to be {shape}", "shape_mismatch")
