@@ -64,6 +64,22 @@ def test_the_test_of_independence_notices_a_weak_link():
     assert independence(rows) < SIGNIFICANCE
 
 
+@pytest.mark.parametrize(
+    "draw", ["Poisson(900 + float64(t // 3), [n])", "Binomial(500, 0.25 + float64(t // 2 % 2) / 2, [n])"]
+)
+def test_a_loop_keeps_a_table_only_while_its_parameters_stay(draw):
+    text = f"""
+        inputs: {{start: "int64[n]"}}
+        nodes:
+          loop: {{repeat: 8, index: t, carry: {{x: start}}, next: {{x: "2 * x + {draw}"}}}}
+        outputs: [loop.x]
+    """
+    found, expected = (
+        graphop.loads(text, optimize=optimize)(start=np.zeros(50_000, np.int64), seed=1) for optimize in (True, False)
+    )
+    np.testing.assert_array_equal(found["loop.x"], expected["loop.x"])
+
+
 @pytest.mark.parametrize("n", [1, 5, 100, 131, 701, 9001])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_fusion_and_loops_do_not_change_a_draw(n, dtype):

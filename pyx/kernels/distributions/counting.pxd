@@ -220,7 +220,7 @@ cdef inline void attempt_large(const Columns* columns, const uint64_t* bits, int
     cdef double[BATCH] widths, slopes, steps, room, margins, doubts
     cdef int32_t doubtful[BATCH]
     cdef double width, s, z, y, step, sign
-    cdef int64_t i, place, distinct = padded(1 if columns.are_shared else count)
+    cdef int64_t i, place, distinct = 1 if columns.are_shared else max(padded(count), 1)
     cdef int cell
     find_peak(columns, count, &peak)
     for i in range(distinct):

@@ -9,7 +9,7 @@ from kernels.distributions.lanes cimport Bits, DrawTile, fill_lanes
 from kernels.distributions.multinomial cimport run_multinomial
 from kernels.distributions.parameters cimport Domain, blame, plan_parameters, read_counts, read_reals
 from kernels.distributions.rejection cimport Columns, columns_of, share_first_lane
-from kernels.distributions.table cimport DRAWS_PER_DEVIATION, Table, build_table, look_up
+from kernels.distributions.table cimport DRAWS_PER_DEVIATION, Table, build_table, is_table_for, look_up
 from kernels.distributions.variates cimport padded
 from numerics.broadcast cimport Broadcast
 from numerics.draws cimport Seeding, prepare_seeding
@@ -25,7 +25,7 @@ cdef struct Sampler:
     Seeding seeding
     Broadcast layouts[3]
     bint is_shared  # Whether each parameter is one number.
-    Table table
+    const Table* table  # Or NULL.
     int64_t origin, sign  # Of the table's draws.
 
 # A tile's parameters in the form that counting.pxd takes. The result is origin + sign * k for its draw k.
@@ -95,12 +95,16 @@ cdef inline bint reduce(Call* call, int64_t start, int64_t count, Reduced* out) 
     return (<Reduce>call.variant)(call, start, count, out)
 
 
-cdef void tabulate(Call* call, int64_t size) noexcept nogil:
+cdef const Table* tabulate(Call* call, int64_t size) noexcept nogil:
+    """In a loop, the last round's table may serve again. It lasts only while `prepare` asks for no other scratch."""
     cdef Sampler* sampler = sampler_of(call)
     cdef Reduced reduced
-    if reduce(call, 0, 1, &reduced):
-        sampler.origin, sampler.sign = reduced.origins[0], reduced.signs[0]
-        build_table(call, &reduced.columns, size, &sampler.table)
+    if not reduce(call, 0, 1, &reduced):
+        return NULL
+    sampler.origin, sampler.sign = reduced.origins[0], reduced.signs[0]
+    if call.scratches != NULL and sampler.table != NULL and is_table_for(sampler.table, &reduced.columns, size):
+        return sampler.table
+    return build_table(call, &reduced.columns, size)
 
 
 cdef void prepare(Call* call) noexcept nogil:
@@ -113,12 +117,11 @@ cdef void prepare(Call* call) noexcept nogil:
     sampler.is_shared = True
     for port in range(count):
         sampler.is_shared &= call.inputs[port].size == 1
-    sampler.table.guide = NULL
-    if plan_parameters(call, sampler.layouts, count) and sampler.is_shared and size >= DRAWS_PER_DEVIATION:
-        tabulate(call, size)
-    elif call.outputs[0].size == 0:
+    cdef bint is_planned = plan_parameters(call, sampler.layouts, count)
+    sampler.table = tabulate(call, size) if is_planned and sampler.is_shared and size >= DRAWS_PER_DEVIATION else NULL
+    if call.outputs[0].size == 0:
         reduce(call, 0, 0, &unused)  # No fill follows to check the parameters.
-    call.grain = GRAIN if sampler.table.guide == NULL else TABLE_GRAIN
+    call.grain = GRAIN if sampler.table == NULL else TABLE_GRAIN
 
 
 cdef void draw_each(Call* call, Bits bits, int64_t start, int64_t count, char* out) noexcept nogil:
@@ -139,11 +142,11 @@ cdef void draw_each(Call* call, Bits bits, int64_t start, int64_t count, char* o
 
 cdef void draw_shared(Call* call, Bits bits, int64_t start, int64_t count, char* out) noexcept nogil:
     cdef const Sampler* sampler = sampler_of(call)
-    look_up(&sampler.table, bits, count, sampler.origin, sampler.sign, <int64_t*>out)
+    look_up(sampler.table, bits, count, sampler.origin, sampler.sign, <int64_t*>out)
 
 
 cdef const char* fill(Call* call, int64_t start, int64_t count, char* out) noexcept nogil:
-    cdef DrawTile draw = draw_each if sampler_of(call).table.guide == NULL else draw_shared
+    cdef DrawTile draw = draw_each if sampler_of(call).table == NULL else draw_shared
     return fill_lanes(call, &sampler_of(call).seeding, draw, start, count, out)
 
 

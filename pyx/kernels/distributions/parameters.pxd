@@ -5,7 +5,7 @@
 from cython cimport floating
 from libc.stdint cimport int32_t, int64_t
 
-from abi.kernel cimport ALL_AXES, FLOAT32, TILE, Call, Tensor, fail, integer_at, read
+from abi.kernel cimport ALL_AXES, FLOAT32, TILE, Call, Tensor, fail, integer_at, materialize, read
 from kernels.distributions.variates cimport padded
 from numerics.broadcast cimport CHUNK_BYTES, Broadcast, plan_broadcast, read_broadcast, source_position
 
@@ -19,12 +19,18 @@ cdef struct Domain:
 
 
 cdef inline bint plan_parameters(Call* call, Broadcast* layouts, int count) noexcept nogil:
-    """For the first `count` inputs. If that fails, the kernel just returns."""
+    """For the first `count` inputs. Single numbers take no scratch. If it fails, the kernel just returns."""
+    cdef Tensor* source
     cdef int port
     for port in range(count):
-        if call.inputs[port].size != call.outputs[0].size:
-            if not plan_broadcast(call, &layouts[port], call.inputs[port], call.outputs[0]):
+        source = call.inputs[port]
+        if source.size == call.outputs[0].size:
+            continue
+        if source.size == 1:
+            if not (source.is_tile or materialize(call, source)):
                 return False
+        elif not plan_broadcast(call, &layouts[port], source, call.outputs[0]):
+            return False
     return True
 
 

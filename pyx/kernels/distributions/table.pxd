@@ -9,7 +9,7 @@ from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 from abi.kernel cimport TILE, Call, Stream, scratch
 from kernels.distributions.counting cimport Peak, Ratios, find_modes, find_peak, find_ratios
 from kernels.distributions.lanes cimport Bits, substream
-from kernels.distributions.rejection cimport Columns
+from kernels.distributions.rejection cimport MAX_COLUMNS, Columns
 from kernels.distributions.variates cimport open_uniform
 from numerics.packing cimport lowest_bit, mark_at_least
 from numerics.philox cimport advanced, fill_words, first_block
@@ -21,10 +21,11 @@ cdef enum:
     DRAWS_PER_DEVIATION = 128  # What it takes to repay building one.
 
 cdef struct Table:
-    const uint16_t* guide  # Or NULL, where there is no table.
+    const uint16_t* guide
     const double* bounds  # The distribution function times 2**HEAD_BITS.
     int64_t lowest  # The count at the start of `bounds`.
     int shift  # From a head to its entry in the guide.
+    double parameters[MAX_COLUMNS]  # What it was built for. The number of draws stands in the mode's place.
 
 
 cdef inline double uniform_after_head(Bits source, int64_t lane) noexcept nogil:
@@ -52,8 +53,16 @@ cdef inline void fill_guide(const double* bounds, int64_t length, int shift, uin
             guide[done], done = index + UNSETTLED, done + 1
 
 
-cdef inline void build_table(Call* call, const Columns* columns, int64_t size, Table* table) noexcept nogil:
-    """For the first lane, if `size` draws repay it. What the table leaves out has a chance below 1e-20."""
+cdef inline bint is_table_for(const Table* table, const Columns* columns, int64_t size) noexcept nogil:
+    cdef int i
+    for i in range(1, columns.count):
+        if table.parameters[i] != columns.values[i][0]:
+            return False
+    return table.parameters[0] == size
+
+
+cdef inline const Table* build_table(Call* call, const Columns* columns, int64_t size) noexcept nogil:
+    """For the first lane, or NULL unless `size` draws repay it. What the table leaves out has a chance below 1e-20."""
     cdef Ratios ratios
     cdef Peak peak
     find_modes(columns, 1)
@@ -61,17 +70,22 @@ cdef inline void build_table(Call* call, const Columns* columns, int64_t size, T
     find_peak(columns, 1, &peak)
     cdef double deviation = sqrt(peak.variance[0]), total = 0
     if not (deviation <= WIDEST and size >= DRAWS_PER_DEVIATION * (deviation + 4)):
-        return
+        return NULL
     cdef int64_t i, mode = <int64_t>columns.values[0][0], reach = <int64_t>(10 * deviation) + 20
     cdef int64_t below = min(mode, reach)
     cdef int64_t length = below + 1 + reach
+    cdef Table* table = <Table*>scratch(call, 1, sizeof(Table))
+    if table == NULL:
+        return NULL
+    for i in range(columns.count):
+        table.parameters[i] = columns.values[i][0] if i else size
     table.lowest, table.shift = mode - below, 0
     while 1 << (HEAD_BITS - 1 - table.shift) >= min(4 * size, 128 * length):
         table.shift += 1
     cdef double* bounds = <double*>scratch(call, length, sizeof(double))
     cdef uint16_t* guide = <uint16_t*>scratch(call, 1 << (HEAD_BITS - table.shift), sizeof(uint16_t))
     if bounds == NULL or guide == NULL:
-        return
+        return NULL
     bounds[below] = 1
     for i in range(below, 0, -1):
         bounds[i - 1] = bounds[i] * (1 / ratio_at(&ratios, table.lowest + i - 1))
@@ -84,6 +98,7 @@ cdef inline void build_table(Call* call, const Columns* columns, int64_t size, T
         bounds[i] = bounds[i] / total * (1 << HEAD_BITS)
     fill_guide(bounds, length, table.shift, guide)
     table.guide, table.bounds = guide, bounds
+    return table
 
 
 cdef inline void look_up(

@@ -85,6 +85,21 @@ cdef inline char* whole_address(const Worker* worker, const Local* local) noexce
     return <char*>(<size_t>cell_of(worker, local).data - <size_t>(worker.first_row * local.width * local.slot.itemsize))
 
 
+cdef bint prepare_again(Step* step) noexcept nogil:
+    """The scratch from last time lasts until it asks for more, so that it need not build one table in every round."""
+    cdef Buffer* earlier = <Buffer*>step.call.scratches
+    cdef bint succeeded = prepare(step)
+    cdef Buffer* latest = <Buffer*>step.call.scratches
+    cdef Buffer* oldest = latest
+    if latest != earlier:
+        while oldest.next != earlier:
+            oldest = oldest.next
+        oldest.next, step.call.scratches = NULL, earlier
+        free_scratches(step)
+        step.call.scratches = latest
+    return succeeded
+
+
 cdef bint run_instance(Worker* worker, TileOperation* operation) noexcept nogil:
     cdef const Member* member = operation.member
     cdef Instance* instance = instance_of(worker, member)
@@ -102,9 +117,8 @@ cdef bint run_instance(Worker* worker, TileOperation* operation) noexcept nogil:
         return step.call.fault.code == NULL
     is_reshaped = member.by_columns and instance.prepared_rows != worker.row_count
     if instance.has_changing_inputs or instance.prepared_in != worker.run_number or is_reshaped:
-        free_scratches(step)
         instance.prepared_rows = worker.row_count
-        instance.prepared_in = worker.run_number if prepare(step) else 0
+        instance.prepared_in = worker.run_number if prepare_again(step) else 0
         if instance.prepared_in == 0:
             return False
     if member.row_axes:
