@@ -2,7 +2,7 @@
 # short, as in `points[:, None] - centres` or `scores - peaks[:, None]`.
 
 from cython cimport floating
-from libc.stdint cimport INT64_MAX, int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t
 
 from abi.kernel cimport FLOAT32, FLOAT64, VECTOR_BYTES, Call, Tensor
 from kernels.math.elementwise cimport plan_of
@@ -10,11 +10,14 @@ from numerics.broadcast cimport Broadcast, quotient, trailing_zeros
 from numerics.inlining cimport flattened
 from numerics.vectors cimport (
     Vector, load_part, load_whole, store_whole, vector_add, vector_divide, vector_multiply, vector_permute,
-    vector_subtract,
+    vector_repeat, vector_subtract,
 )
 
 cdef enum:
     UNROLLED = 4
+
+cdef extern from *:
+    const int64_t ENDLESS "(1LL << 56)"  # As the length of a run.
 
 cdef enum Operator:
     PLUS
@@ -22,55 +25,62 @@ cdef enum Operator:
     TIMES
     OVER
 
-# Walks an operand, a vector of the output at a time. In a run, it reads on through `data`, or else it keeps one piece
-# of it spread across the lanes.
+# What a vector of an operand is made from.
+cdef enum Source:
+    ELEMENTS
+    ONE_ELEMENT
+    PIECE  # A few elements, spread across the lanes.
+
+# Walks an operand, a vector of the output at a time. Steps are in bytes.
 cdef struct Cursor:
+    Source source
     const char* data
-    int piece  # Its bytes, or 0.
+    int64_t step
     int64_t length, left  # The vectors in a run, and those that remain of this one.
     int64_t runs, runs_left  # In a block.
-    int64_t run_step, block_step  # Added to `data` at the end of each.
+    int64_t run_step, block_step  # Also added to `data`, at the end of each.
+    int piece  # Its bytes.
     int words, shift  # Word i of the vector is word `(i >> shift) * words + i % words` of the piece.
 
 
-cdef inline bint describe(Cursor* cursor, const Broadcast* layout, const Tensor* source, int64_t total) noexcept nogil:
+cdef inline bint describe(Cursor* cursor, const Broadcast* layout, const Tensor* tensor, int64_t total) noexcept nogil:
     """False unless the broadcast falls into whole vectors."""
-    cdef int64_t run_bytes = (total if source.size == total else layout.width) * source.itemsize
-    cdef bint is_short = run_bytes < VECTOR_BYTES and run_bytes & (run_bytes - 1) == 0
-    cursor.data, cursor.piece, cursor.runs, cursor.words, cursor.shift = source.data, 0, 1, source.itemsize // 4, 4
-    cursor.length, cursor.run_step, cursor.block_step = run_bytes // VECTOR_BYTES, 0, 0
-    if source.size == total:
-        cursor.length = INT64_MAX & -UNROLLED
+    cdef int64_t size = tensor.itemsize, run = total * size if tensor.size == total else layout.width * size
+    cdef bint is_short = run < VECTOR_BYTES and run & (run - 1) == 0
+    cursor.source, cursor.data, cursor.step, cursor.runs = ELEMENTS, tensor.data, VECTOR_BYTES, 1
+    cursor.run_step, cursor.block_step, cursor.piece, cursor.words, cursor.shift = 0, 0, size, size // 4, 4
+    if tensor.size == total:
+        cursor.length = ENDLESS
         return True
-    if layout.span != total:
-        return False
     if not layout.repeats and not is_short:
-        cursor.runs, cursor.run_step, cursor.block_step = layout.runs, -run_bytes, run_bytes
-        return run_bytes % VECTOR_BYTES == 0
-    if not layout.repeats:
-        cursor.piece, cursor.words, run_bytes = run_bytes, run_bytes // 4, run_bytes * layout.runs
-    elif is_short:
-        cursor.shift = trailing_zeros(run_bytes // 4)
-        cursor.piece, run_bytes = (VECTOR_BYTES // 4 >> cursor.shift) * source.itemsize, VECTOR_BYTES
+        cursor.runs, cursor.run_step, cursor.block_step = layout.runs, -run, run
+    elif not layout.repeats:
+        cursor.source, cursor.step, cursor.piece, cursor.words, cursor.run_step = PIECE, 0, run, run // 4, run
+        run *= layout.runs
+    elif is_short or run == VECTOR_BYTES:  # Each vector takes the next elements, so all of a block is one run.
+        cursor.source, cursor.shift = PIECE if is_short else ONE_ELEMENT, trailing_zeros(run // 4)
+        cursor.step = cursor.piece = (VECTOR_BYTES // 4 >> cursor.shift) * size
+        cursor.run_step = -layout.runs * size
+        run = run * layout.runs if layout.width * layout.runs < total else ENDLESS * VECTOR_BYTES
     else:
-        cursor.piece = source.itemsize
-    if layout.repeats and layout.width * layout.runs < total:
-        cursor.block_step = -layout.runs * source.itemsize
-        cursor.runs = layout.runs * source.itemsize // cursor.piece
-    cursor.length, cursor.run_step = run_bytes // VECTOR_BYTES, cursor.piece
-    return run_bytes % VECTOR_BYTES == 0 and cursor.block_step % cursor.piece == 0
+        cursor.source, cursor.step, cursor.run_step = ONE_ELEMENT, 0, size
+        cursor.runs, cursor.block_step = layout.runs, -layout.runs * size
+    cursor.length = run // VECTOR_BYTES
+    return layout.span == total and run % VECTOR_BYTES == 0
 
 
 cdef inline void seek(Cursor* cursor, int64_t vector) noexcept nogil:
     cdef int64_t run = quotient(vector, cursor.length), block = quotient(run, cursor.runs)
-    cursor.data += run * cursor.run_step + block * cursor.block_step + (0 if cursor.piece else vector * VECTOR_BYTES)
+    cursor.data += vector * cursor.step + run * cursor.run_step + block * cursor.block_step
     cursor.left, cursor.runs_left = (run + 1) * cursor.length - vector, (block + 1) * cursor.runs - run
 
 
-cdef inline void start_next_run(Cursor* cursor) noexcept nogil:
-    cursor.data, cursor.left, cursor.runs_left = cursor.data + cursor.run_step, cursor.length, cursor.runs_left - 1
-    if cursor.runs_left == 0:
-        cursor.data, cursor.runs_left = cursor.data + cursor.block_step, cursor.runs
+cdef inline void advance(Cursor* cursor, int vectors) noexcept nogil:
+    cursor.data, cursor.left = cursor.data + vectors * cursor.step, cursor.left - vectors
+    if cursor.left == 0:
+        cursor.data, cursor.left, cursor.runs_left = cursor.data + cursor.run_step, cursor.length, cursor.runs_left - 1
+        if cursor.runs_left == 0:
+            cursor.data, cursor.runs_left = cursor.data + cursor.block_step, cursor.runs
 
 
 cdef inline Vector order_of(Cursor cursor) noexcept nogil:
@@ -79,6 +89,14 @@ cdef inline Vector order_of(Cursor cursor) noexcept nogil:
     for i in range(16):
         order[i] = (i >> cursor.shift) * cursor.words + (i & (cursor.words - 1))
     return load_whole(order)
+
+
+cdef inline Vector vector_at(const Cursor* cursor, Source source, int i, Vector order, floating like) noexcept nogil:
+    if source == ELEMENTS:
+        return load_whole(cursor.data + i * VECTOR_BYTES)
+    if source == ONE_ELEMENT:
+        return vector_repeat((<const floating*>(cursor.data + i * cursor.step))[0])
+    return vector_permute(load_part(cursor.data + i * cursor.step, cursor.piece), order)
 
 
 cdef inline Vector operate_on_vectors(Operator operator, Vector x, Vector y, floating like) noexcept nogil:
@@ -90,43 +108,34 @@ cdef inline Vector operate_on_vectors(Operator operator, Vector x, Vector y, flo
 
 
 cdef inline void combine_vectors(
-    Operator operator, floating like, Cursor x, Cursor y, int spread, int step, int64_t count, char* out
+    Operator operator, floating like, Cursor x, Source of_x, Cursor y, Source of_y, int step, int64_t count, char* out
 ) noexcept nogil:
-    """For constants: `spread` is 1 if x has pieces and 2 if y has, and `step` vectors are made at a time."""
-    cdef Vector piece, order = order_of(x if spread == 1 else y)
+    """The sources are constants, and so is the `step`, in vectors."""
+    cdef Vector order = order_of(x if of_x == PIECE else y)
     cdef int i
-    if spread:
-        piece = vector_permute(load_part(x.data if spread == 1 else y.data, x.piece | y.piece), order)
     while count > 0:
-        if x.left == 0:
-            start_next_run(&x)
-            if spread == 1:
-                piece = vector_permute(load_part(x.data, x.piece), order)
-        if y.left == 0:
-            start_next_run(&y)
-            if spread == 2:
-                piece = vector_permute(load_part(y.data, y.piece), order)
         for i in range(step):
             store_whole(out + i * VECTOR_BYTES, operate_on_vectors(
-                operator,
-                piece if spread == 1 else load_whole(x.data + i * VECTOR_BYTES),
-                piece if spread == 2 else load_whole(y.data + i * VECTOR_BYTES),
-                like,
+                operator, vector_at(&x, of_x, i, order, like), vector_at(&y, of_y, i, order, like), like
             ))
-        x.data += 0 if spread == 1 else step * VECTOR_BYTES
-        y.data += 0 if spread == 2 else step * VECTOR_BYTES
-        x.left, y.left, count, out = x.left - step, y.left - step, count - step, out + step * VECTOR_BYTES
+        advance(&x, step)
+        advance(&y, step)
+        count, out = count - step, out + step * VECTOR_BYTES
 
 
 cdef inline void combine_in_steps(
     Operator operator, floating like, const Cursor* both, int step, int64_t count, char* out
 ) noexcept nogil:
-    if both[0].piece:
-        combine_vectors(operator, like, both[0], both[1], 1, step, count, out)
-    elif both[1].piece:
-        combine_vectors(operator, like, both[0], both[1], 2, step, count, out)
+    if both[0].source == ONE_ELEMENT:
+        combine_vectors(operator, like, both[0], ONE_ELEMENT, both[1], ELEMENTS, step, count, out)
+    elif both[1].source == ONE_ELEMENT:
+        combine_vectors(operator, like, both[0], ELEMENTS, both[1], ONE_ELEMENT, step, count, out)
+    elif both[0].source == PIECE:
+        combine_vectors(operator, like, both[0], PIECE, both[1], ELEMENTS, step, count, out)
+    elif both[1].source == PIECE:
+        combine_vectors(operator, like, both[0], ELEMENTS, both[1], PIECE, step, count, out)
     else:
-        combine_vectors(operator, like, both[0], both[1], 0, step, count, out)
+        combine_vectors(operator, like, both[0], ELEMENTS, both[1], ELEMENTS, step, count, out)
 
 
 cdef inline void combine(Operator operator, floating like, const Cursor* both, int64_t count, char* out) noexcept nogil:
@@ -163,7 +172,7 @@ cdef inline bint combine_narrow(Operator operator, Call* call, int64_t start, in
         if not describe(&both[port], &plan_of(call).layouts[port], call.inputs[port], output.size):
             return False
         seek(&both[port], first // VECTOR_BYTES)
-    if both[0].piece and both[1].piece:
+    if both[0].source != ELEMENTS and both[1].source != ELEMENTS:
         return False
     if output.dtype == FLOAT32:
         combine_by_operator[float](operator, 0, both, size // VECTOR_BYTES, out)
