@@ -7,7 +7,7 @@ from abi.kernel cimport FLOAT32, TILE, Call, attr, producer, state
 from abi.stack cimport stack_tile
 from kernels.distributions.parameters cimport write_reals
 from kernels.distributions.variates cimport (
-    BATCH, direction64, exponentials, normal_pairs32, normal_pairs64, open_uniform, padded, take_logs
+    BATCH, NARROW_PAIRS, direction64, exponentials, normal_pairs32, normal_pairs64, open_uniform, padded, take_logs
 )
 from numerics.draws cimport Seeding, Source, fill_draws, prepare_seeding, source_words
 from numerics.exponential cimport bits_of_double, double_from
@@ -65,12 +65,13 @@ cdef void draw(Call* call, const Source* source, int64_t start, int64_t count, c
     """Draws come in whole vectors of blocks, so those of a ragged range pass through a spare tile."""
     cdef const Sampler* sampler = sampler_of(call)
     cdef int64_t skipped, made, blocks, per_block = sampler.per_block, itemsize = call.outputs[0].itemsize
-    cdef uint64_t* bits = <uint64_t*>stack_tile(2 * BATCH * sizeof(uint64_t))
-    cdef double* spare = <double*>stack_tile(2 * BATCH * sizeof(double))
+    cdef int64_t most = 2 * NARROW_PAIRS if per_block == 4 else 2 * BATCH
+    cdef uint64_t* bits = <uint64_t*>stack_tile(NARROW_PAIRS * sizeof(uint64_t))
+    cdef double* spare = <double*>stack_tile(NARROW_PAIRS * sizeof(double))
     cdef char* place
     while count > 0:
         skipped = start & (per_block - 1)
-        made = min(count, BATCH * per_block - skipped)
+        made = min(count, most - skipped)
         blocks = padded((skipped + made + per_block - 1) >> (per_block >> 1))
         place = out if made == blocks * per_block and per_block * itemsize == 16 else <char*>spare
         source_words(source, 4 * (start >> (per_block >> 1)), 4 * blocks, <uint32_t*>bits)
@@ -94,7 +95,7 @@ cdef void prepare(Call* call) noexcept nogil:
     prepare_seeding(&sampler.seeding, call, 1)
     sampler.family = <Family>attr(call, "family", CAUCHY)
     sampler.per_block = 4 if call.outputs[0].dtype == FLOAT32 and sampler.family in (UNIFORM, NORMAL) else 2
-    call.grain = GRAIN
+    call.grain = call.longest_fill = GRAIN
 
 
 KERNELS = {

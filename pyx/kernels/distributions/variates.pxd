@@ -13,6 +13,7 @@ from numerics.waves cimport waves64
 cdef enum:
     PADDING = 8  # Loops run on to a multiple of this, so that they need no scalar ending.
     BATCH = 128  # Lanes that are worked on together. Their arrays stay in the L1 cache.
+    NARROW_PAIRS = 1024  # Pairs of float32 draws. Shorter loops over them would spend much of their time starting.
 
 
 cdef inline int64_t padded(int64_t count) noexcept nogil:
@@ -104,9 +105,9 @@ cdef inline double* draw_normals(const Stream* stream, int64_t start, int64_t co
 
 
 cdef inline void normal_pairs32(const uint32_t* words, int64_t pairs, float* out) noexcept nogil:
-    """For at most 2 * BATCH pairs, in stages as `take_logs` is. The radius takes 39 bits, and so reaches 7.4."""
-    cdef float[2 * BATCH] radii, wholes
-    cdef uint32_t angles[2 * BATCH]
+    """For at most NARROW_PAIRS, in stages as `take_logs` is. The radius takes 39 bits, and so reaches 7.4."""
+    cdef float[NARROW_PAIRS] radii, wholes
+    cdef uint32_t angles[NARROW_PAIRS]
     cdef uint32_t shifted, root_half = 0x3F3504F3U
     cdef float u, s, z, x, y
     cdef int64_t i, count = 2 * padded((pairs + 1) >> 1)
