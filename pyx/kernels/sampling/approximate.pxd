@@ -27,6 +27,7 @@ cdef extern from *:
     #endif
     static const volatile float LOWEST_ROUGH_LOGIT = -86;
     static const volatile double LOWEST_FINE_LOGIT = -700;
+    static const volatile float HIGHEST_LOGIT = __builtin_inff();
     """
     const bint HAS_FMA
     float multiply_add(float a, float b, float c) noexcept nogil
@@ -36,6 +37,7 @@ cdef extern from *:
     # Logits are raised to these. Were they known constants, gcc would blend every weight instead of taking one maximum.
     const float LOWEST_ROUGH_LOGIT
     const double LOWEST_FINE_LOGIT
+    const float HIGHEST_LOGIT  # Infinity, which a NaN is lowered to in the same way.
 
 cdef enum:
     SUM_LANES = 32

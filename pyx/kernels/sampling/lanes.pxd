@@ -9,20 +9,20 @@ from libc.math cimport INFINITY, fabsf
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from abi.kernel cimport FLOAT32, FLOAT64, TILE, VECTOR_BYTES, Tensor, read
-from kernels.sampling.approximate cimport LOWEST_ROUGH_LOGIT, at_least, rough_exp
+from abi.kernel cimport FLOAT32, FLOAT64, TILE, Tensor, read
+from kernels.sampling.approximate cimport HIGHEST_LOGIT, LOWEST_ROUGH_LOGIT, at_least, rough_exp
 from kernels.sampling.job cimport Job, Row, start_row, store_draws, workspace_of
 from kernels.sampling.strategy cimport draw_row, row_bytes
 from numerics.axes cimport ceil_divide
 from numerics.halves cimport bits_of, read_widened
 from numerics.indices cimport prefetch_row
 from numerics.inlining cimport never_inline
-from numerics.items cimport SQUARE, Item4, transpose_square
 from numerics.philox cimport fill_seeded_blocks, fill_uniform_doubles, uniform_double
+from numerics.transpose cimport transpose
 from numerics.widening cimport narrow
 
 cdef enum:
-    LANE_ROWS = 2 * SQUARE
+    LANE_ROWS = 32
     FEWEST_LANES = 6  # Fewer rows are quicker one by one.
     CLASSES_PER_LANE = 24  # Longer rows need one more lane in use for each this many classes.
     MOST_LANE_CLASSES = 600  # Beyond this a contiguous row is quicker by itself.
@@ -51,13 +51,13 @@ cdef inline bint prefers_lanes(const Job* job) noexcept nogil:
 
 
 cdef inline int64_t columns_bytes(const Job* job) noexcept nogil:
-    return ceil_divide(job.classes, SQUARE) * SQUARE * LANE_ROWS * sizeof(float)
+    return job.classes * LANE_ROWS * sizeof(float)
 
 
 cdef inline int64_t lanes_bytes(const Job* job) noexcept nogil:
     """The uniforms, the columns, and what the steps need in turn: the rows, the draws, and `draw_row`'s workspace."""
     cdef int64_t draws = LANE_ROWS * job.samples * sizeof(int64_t)
-    cdef int64_t spare = max(columns_bytes(job) + 64, draws, row_bytes(job.classes, job.samples))
+    cdef int64_t spare = max(columns_bytes(job), draws, row_bytes(job.classes, job.samples))
     return BATCH_ROWS * job.samples * sizeof(double) + columns_bytes(job) + spare
 
 
@@ -80,8 +80,8 @@ cdef inline void copy_as_floats(const Tensor* logits, int64_t start, int64_t cou
 cdef inline void load_columns(
     const Job* job, int64_t first_row, int64_t rows, float* columns, float* staged
 ) noexcept nogil:
-    """Puts class i of each row at columns[i * LANE_ROWS + lane]. Unused lanes hold zeros or later rows."""
-    cdef int64_t i, half, classes = job.classes, start = (first_row - job.first_logits_row) * classes
+    """Puts class i of each row at columns[i * LANE_ROWS + lane]. Unused lanes hold zeros."""
+    cdef int64_t i, classes = job.classes, start = (first_row - job.first_logits_row) * classes
     if job.is_transposed:
         if rows < LANE_ROWS:
             memset(columns, 0, classes * LANE_ROWS * sizeof(float))
@@ -94,36 +94,23 @@ cdef inline void load_columns(
             else:
                 copy_as_floats(job.logits, start, rows, columns + i * LANE_ROWS)
         return
-    cdef bint is_inside = start + LANE_ROWS * classes + SQUARE <= job.logits.size
-    if job.logits.data != NULL and job.logits.dtype == FLOAT32 and is_inside:
+    if job.logits.data != NULL and job.logits.dtype == FLOAT32 and rows == LANE_ROWS:
         staged = <float*>job.logits.data + start
     else:
         memset(staged + rows * classes, 0, (LANE_ROWS - rows) * classes * sizeof(float))
         copy_as_floats(job.logits, start, rows * classes, staged)
-    # A few last columns are quicker to copy one by one than to transpose as a square.
-    cdef int64_t lane, squares = ceil_divide(max(classes - 128 // VECTOR_BYTES, 0), SQUARE)
-    for i in range(squares * SQUARE, classes):
-        for lane in range(LANE_ROWS):
-            columns[i * LANE_ROWS + lane] = staged[lane * classes + i]
-    for i in range(squares):  # The last squares run on into the next row, which is harmless.
-        for half in range(LANE_ROWS // SQUARE):
-            transpose_square(
-                <const char*>(staged + SQUARE * (half * classes + i)),
-                classes * sizeof(float),
-                <Item4*>(columns + SQUARE * (i * LANE_ROWS + half)),
-                LANE_ROWS * sizeof(float),
-            )
+    transpose(<const int32_t*>staged, LANE_ROWS, classes, <char*>columns, LANE_ROWS * sizeof(float))
 
 
 cdef inline void accumulate_logits(float* columns, int64_t classes, LaneState* lanes) noexcept nogil:
-    cdef float value, floor = LOWEST_ROUGH_LOGIT
+    cdef float value, floor = LOWEST_ROUGH_LOGIT, ceiling = HIGHEST_LOGIT
     cdef int64_t i, lane
     for lane in range(LANE_ROWS):
         lanes.peaks[lane], lanes.totals[lane] = -INFINITY, 0
     for i in range(classes):
         for lane in range(LANE_ROWS):
             value = columns[i * LANE_ROWS + lane]
-            value = value if value < <float>INFINITY else <float>INFINITY
+            value = value if value < ceiling else ceiling
             lanes.peaks[lane] = value if value > lanes.peaks[lane] else lanes.peaks[lane]
     for i in range(classes):
         for lane in range(LANE_ROWS):
