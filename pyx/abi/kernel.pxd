@@ -34,6 +34,7 @@ cdef enum:
     TILE = 1024  # The most elements in one read or fill: a few tiles fit the L1 cache together.
     MAX_ITEMSIZE = 16
     ALL_AXES = -1
+    END_OF_CHAIN = -1
     UNWATCHED_GRAINS = 1024  # The most work between chances for Ctrl-C.
 
 # Only this enum orders the dtypes: Python knows them by name.
@@ -63,6 +64,16 @@ ctypedef void (*Task)(void* context, int64_t start, int64_t stop, int worker) no
 ctypedef bint (*Loop)(char* out, const char* x, const char* y, const char* z, int64_t count) noexcept nogil
 # The Loop for the call's dtypes and attrs, or NULL. Bit i of `scalars` says that input i is one element to repeat.
 ctypedef Loop (*FindLoop)(const Call* call, int scalars) noexcept nogil
+
+# One op of a chain, which combines a running value with an operand.
+cdef struct Link:
+    int code  # The kernel's own, or END_OF_CHAIN.
+    bint is_scalar
+    char** operand
+
+# If the call can be a link, sets its code and gives the Loop that runs such chains, whose inputs are the first running
+# value and the links. Bit i of `running` says that input i is the running value. A chain never fails.
+ctypedef Loop (*FindLink)(const Call* call, int running, Link* link) noexcept nogil
 
 cdef struct Tensor:
     char* data  # NULL while a fused producer stands in for it.
@@ -128,6 +139,7 @@ cdef struct Kernel:
     Fill fill
     Run run
     FindLoop find_loop
+    FindLink find_link
     const void* variant
 
 cdef struct Call:
@@ -257,21 +269,21 @@ cdef inline object kernel(
     It takes the inputs named in `streamed` through `read` (every element at least once, so that a fused producer's
     faults surface) or `materialize`. Its first output may be given the memory of the input named `overwrites`.
     """
-    return record("kernel", Kernel(NULL, NULL, run, NULL, variant), streamed, overwrites, strided)
+    return record("kernel", Kernel(NULL, NULL, run, NULL, NULL, variant), streamed, overwrites, strided)
 
 
 cdef inline object producer(
     Run prepare, Fill fill, tuple streamed=(), Run run=NULL, FindLoop find_loop=NULL, const void* variant=NULL,
-    tuple strided=(),
+    tuple strided=(), FindLink find_link=NULL,
 ):
     """A kernel that fills any range of its one output, from any thread, and returns where the elements are.
 
     After a `fail` it still yields `count` elements. When it is not fused, `run`, if any, replaces the fills.
     A `streamed` of "*" names every input.
     """
-    return record("producer", Kernel(prepare, fill, run, find_loop, variant), streamed, None, strided)
+    return record("producer", Kernel(prepare, fill, run, find_loop, find_link, variant), streamed, None, strided)
 
 
 cdef inline object view(str source):
     """An op whose output is the elements of its first input, `source`, in another shape."""
-    return record("view", Kernel(NULL, NULL, NULL, NULL, NULL), (source,), None, ())
+    return record("view", Kernel(NULL, NULL, NULL, NULL, NULL, NULL), (source,), None, ())

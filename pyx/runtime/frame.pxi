@@ -104,7 +104,7 @@ cdef class Frame:
         if described.kernel is not None:
             functions = <const Kernel*>PyCapsule_GetPointer(described.kernel.functions, KERNEL_CAPSULE)
             call.fill, call.variant, step.find_loop = functions.fill, functions.variant, functions.find_loop
-            step.can_overwrite = described.kernel.overwrites is not None
+            step.find_link, step.can_overwrite = functions.find_link, described.kernel.overwrites is not None
             step.run, step.prepare, step.is_view = functions.run, functions.prepare, described.kernel.kind == "view"
         if described.stream is not None:
             call.stream = <Stream*>cnp.PyArray_DATA(described.stream)

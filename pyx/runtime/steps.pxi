@@ -10,6 +10,7 @@ cdef struct Step:
     Run run
     Run prepare
     FindLoop find_loop
+    FindLink find_link
     bint is_view
     bint can_overwrite
     int overwrites  # The input that dies here and may become the output, or -1.

@@ -1,5 +1,7 @@
 """Regions with narrow rows hold their tiles by columns, and give the bits and errors of plain kernels."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from graph_text import build, run_error
@@ -27,14 +29,15 @@ y: walk.path + walk.before""",
 
 @pytest.mark.parametrize("job", JOBS)
 @pytest.mark.parametrize("dtype", ["float32", "float64", "float16"])
-def test_columns_change_no_bit(job, dtype):
-    plain, fused = (build(INPUTS.format(dtype), JOBS[job], optimize=optimize) for optimize in (False, True))
+def test_columns_change_no_bit(job, dtype, libraries):
+    plain = build(INPUTS.format(dtype), JOBS[job], optimize=False)
+    graphs = [build(INPUTS.format(dtype), JOBS[job], library=library) for library in libraries]
     rng = np.random.default_rng(0)
     for n, k, w in [(3001, 5, 3), (2048, 16, 8), (777, 9, 13), (1500, 40, 2)]:
         feeds = {"x": rng.normal(size=(n, w)), "c": rng.normal(size=(k, w))}
         feeds = {name: each.astype(dtype) for name, each in feeds.items()} | {"i": rng.integers(0, n, n, np.int32)}
         expected = plain.run(feeds)["y"]
-        for threads in (1, 3):
+        for fused, threads in product(graphs, (1, 3)):
             graphop.set_num_threads(threads)
             profile = fused.profile(feeds)
             np.testing.assert_array_equal(profile.results["y"], expected, strict=True)

@@ -16,6 +16,7 @@ RULES = {
     "f": (
         [
             *("{f} + {f}", "{f} * {row}", "{f} - {v}[:, None]", "Tanh({f})", "Exp(-Abs({f}))", "{f} / 3"),
+            *("(1 - {f} * {x}) * ({x} + 2) / (3 + Square({f} - 1))", "{x} * 2 / ({f} * {f} + 1) - {f}"),
             *("f[{i}]", "SelectV2({f} > 0, {f}, {row})", "StatelessRandomNormal([n, w], {s}, dtype={t})", "{f} * {x}"),
             *("Softmax({f})", "Cumsum({f}, 1)", "Sort({f})", "Fill([n, w], {t}(2))", "OneHot({i} % w, w, {t}(1), 0)"),
             "Sum(ExpandDims({f}, 1) * Reshape({t}([1, 2, 3]), [3, 1]), 1) / 6",
@@ -34,7 +35,7 @@ RULES = {
         [
             *("Sum({f}, 1)", "Mean({f}, -1)", "Max({f}, 1)", "LogSumExp({f}, 1)", "v[{i}]", "{v} * {v}", "{v} + {x}"),
             *("StatelessRandomUniform([n], {s}, dtype={t})", "Cast({i} % 7, DstT={t})", "Sigmoid({v})"),
-            *("{f}[:, -1]", "f[{i}, {i} % w]"),
+            *("0.5 - ({v} + {x} * 3) * ({x} - 1)", "{f}[:, -1]", "f[{i}, {i} % w]"),
             *("Min(Sum(({f}[:, None] - f[:5]) ** 2, 2), 1)", "Var({f} * {v}[:, None], 1)", "Prod(Tanh({f}), [1])"),
             *("{t}(Any({f} > {v}[:, None], 1))", "{t}(Sum(int32({f} < {v}[:, None]), 1))"),
             *("Sum(TopKV2({f}, 1).values, 1)", "Log(StatelessRandomUniform([n], {s}, dtype={t})) * 0.5"),
@@ -43,7 +44,13 @@ RULES = {
     ),
     "row": (["Sqrt(Abs({row}))", "{row} + {x}"], ["Sum({f}, 0)", "Min({f}, 0)", "{f}[n - 1]"]),
     "x": (
-        ["{x} * 0.5", "{x} + Cast({r}, DstT={t})", "StatelessRandomNormal([], {s}, dtype={t})", "v[{r} % n]"],
+        [
+            "{x} * 0.5",
+            "(1 - {t}({r}) / 9) * 2 - {x}",
+            "{x} + Cast({r}, DstT={t})",
+            "StatelessRandomNormal([], {s}, dtype={t})",
+            "v[{r} % n]",
+        ],
         ["Mean({v})", "Max({f})", "Cast(6 // (3 - {r}), DstT={t})", "Sum({t}([{x}, {x}]))"],
     ),
     "i": (

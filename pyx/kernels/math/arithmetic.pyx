@@ -2,87 +2,62 @@
 
 from cython cimport floating
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy
 
 from abi.kernel cimport (
     COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, TILE, UINT8, UINT16, UINT32, UINT64,
-    VECTOR_BYTES, Call, Lookup, Loop, Tensor,
+    END_OF_CHAIN, Call, Link, Lookup, Loop, Tensor,
 )
+from kernels.math.chains cimport FROM, INTO, MINUS, OVER, PLUS, SQUARED, TIMES, Operator, follow
 from kernels.math.elementwise cimport (
-    LIGHT_GRAIN, SHORT_VECTOR_BYTES, NoScalar, Operation, ScalarX, ScalarY,
+    LIGHT_GRAIN, NoScalar, Operation, ScalarX, ScalarY,
     broadcasting, broadcasting_with, by_tiles, fill, form, mask_of, new_operation, number, plan_of, prepare, x_at, y_at,
 )
-from kernels.math.narrow cimport MINUS, OVER, PLUS, TIMES, Operator, combine_narrow
+from kernels.math.narrow cimport combine_narrow
 from kernels.math.overflow cimport checked_difference, checked_product, checked_sum
 from numerics.broadcast cimport Broadcast
 from numerics.exponential cimport bits_of_double, double_from
 from numerics.halves cimport bits_of, float_from
+from numerics.inlining cimport flat
 
 
-cdef inline number operate(Operator operator, number x, number y, number* flags) noexcept nogil:
-    if operator == PLUS:
-        return checked_sum(x, y, flags)
-    if operator == MINUS:
-        return checked_difference(x, y, flags)
-    return checked_product(x, y, flags) if operator == TIMES else x / y
-
-
-cdef inline int64_t operate_in_chunks(
-    Operator operator, number* out, const number* x, const number* y, const form* f, int64_t done, int64_t count,
-    int size, int chunks,
+cdef inline bint operate(
+    Operator operator, Operator reverse, number* out, const number* x, const number* y, const form* f, int64_t count
 ) noexcept nogil:
-    """Takes `chunks` of `size` bytes at a time, both constants, for as long as it can. Gives the elements done."""
-    cdef number[16] results
-    cdef number flags, first_x = x[0], first_y = y[0]
-    cdef int _, i, lanes = size // sizeof(number)
-    while count - done >= chunks * lanes:
-        for _ in range(chunks):
-            for i in range(lanes):
-                results[i] = operate(
-                    operator, first_x if form is ScalarX else x[done + i], first_y if form is ScalarY else y[done + i],
-                    &flags,
-                )
-            memcpy(out + done, results, size)
-            done += lanes
-    return done
-
-
-cdef inline bint operate_on_all(
-    Operator operator, number* out, const number* x, const number* y, const form* f, int64_t count
-) noexcept nogil:
-    """For floats, the compiler's own loop is not unrolled, and takes longer to start than a few elements take."""
-    cdef number flags = 0
-    cdef int64_t i, done = 0
+    cdef char* operand = <char*>(x if form is ScalarX else y)
+    cdef Link link = Link(reverse if form is ScalarX else operator, form is not NoScalar, &operand)
+    cdef number a, b, flags = 0
+    cdef int64_t i
     if number in floating:
-        if count * <int>sizeof(number) >= VECTOR_BYTES:
-            done = operate_in_chunks(operator, out, x, y, f, done, count, VECTOR_BYTES, 4)
-            done = operate_in_chunks(operator, out, x, y, f, done, count, VECTOR_BYTES, 1)
-        if done < count:
-            done = operate_in_chunks(operator, out, x, y, f, done, count, SHORT_VECTOR_BYTES, 1)
-        for i in range(SHORT_VECTOR_BYTES // <int>sizeof(number) - 1):
-            if done + i == count:
-                break
-            out[done + i] = operate(operator, x[x_at(done + i, f)], y[y_at(done + i, f)], &flags)
+        follow(out, y if form is ScalarX else x, &link, True, count)
     else:
         for i in range(count):
-            out[i] = operate(operator, x[x_at(i, f)], y[y_at(i, f)], &flags)
+            a, b = x[x_at(i, f)], y[y_at(i, f)]
+            if operator == PLUS:
+                out[i] = checked_sum(a, b, &flags)
+            else:
+                out[i] = checked_difference(a, b, &flags) if operator == MINUS else checked_product(a, b, &flags)
     return flags < 0
 
 
-cdef inline bint add(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    return operate_on_all(PLUS, out, x, y, f, count)
+cdef inline flat add(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
+    return operate(PLUS, PLUS, out, x, y, f, count)
 
 
-cdef inline bint subtract(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    return operate_on_all(MINUS, out, x, y, f, count)
+cdef inline flat subtract(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
+    return operate(MINUS, FROM, out, x, y, f, count)
 
 
-cdef inline bint multiply(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    return operate_on_all(TIMES, out, x, y, f, count)
+cdef inline flat multiply(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
+    return operate(TIMES, TIMES, out, x, y, f, count)
 
 
-cdef inline bint divide(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
-    return operate_on_all(OVER, out, x, y, f, count)
+cdef inline flat divide(number* out, const number* x, const number* y, const form* f, int64_t count) noexcept nogil:
+    return operate(OVER, INTO, out, x, y, f, count)
+
+
+cdef flat run_chain(floating* out, const floating* first, const Link* links, void* _, int64_t count) noexcept nogil:
+    follow(out, first, links, False, count)
+    return False
 
 
 cdef inline number settle(number one, number other, bint prefers_plus) noexcept nogil:
@@ -183,10 +158,18 @@ cdef void prepare_product(Call* call) noexcept nogil:
             call.lookup.scales = factors.data
 
 
-cdef Operation* sums = new_operation(LIGHT_GRAIN, NULL)
-cdef Operation* differences = new_operation(LIGHT_GRAIN, NULL)
-cdef Operation* products = new_operation(LIGHT_GRAIN, NULL)
-cdef Operation* quotients = new_operation(LIGHT_GRAIN, NULL)
+cdef Operation* linked_operation(int on_x, int on_y, int on_both) except NULL:
+    """Takes its operators for a running value that is its first input, its second, or both."""
+    cdef Operation* operation = new_operation(LIGHT_GRAIN, NULL)
+    operation.chains[<int>FLOAT32], operation.chains[<int>FLOAT64] = <Loop>run_chain[float], <Loop>run_chain[double]
+    operation.links[1], operation.links[2], operation.links[3] = on_x, on_y, on_both
+    return operation
+
+
+cdef Operation* sums = linked_operation(PLUS, PLUS, END_OF_CHAIN)
+cdef Operation* differences = linked_operation(MINUS, FROM, END_OF_CHAIN)
+cdef Operation* products = linked_operation(TIMES, TIMES, SQUARED)
+cdef Operation* quotients = linked_operation(OVER, INTO, END_OF_CHAIN)
 cdef Operation* minima = new_operation(LIGHT_GRAIN, NULL)
 cdef Operation* maxima = new_operation(LIGHT_GRAIN, NULL)
 

@@ -5,7 +5,7 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, u
 from libc.stdlib cimport calloc
 
 from abi.kernel cimport (
-    ALL_AXES, DTYPE_COUNT, FLOAT32, FLOAT64, TILE, Call, Dtype, Fill, Loop, Run, Tensor,
+    ALL_AXES, DTYPE_COUNT, END_OF_CHAIN, FLOAT32, FLOAT64, TILE, Call, Dtype, Fill, Link, Loop, Run, Tensor,
     fail, parallel_for, producer, state,
 )
 from abi.stack cimport stack_tile
@@ -18,7 +18,6 @@ cdef enum:
     # and for those that compute.
     LIGHT_GRAIN = 32 * TILE
     HEAVY_GRAIN = 8 * TILE
-    SHORT_VECTOR_BYTES = 16  # Loops that end in such steps pass a few elements on to each other without a stall.
     WIDE_ROW_BYTES = 256  # From this size, calling a Loop for each row costs less than repeating a column.
 
 ctypedef fused signed_integer:
@@ -67,6 +66,8 @@ cdef struct Operation:
     Loop loops[<int>DTYPE_COUNT][1 << MAX_INPUTS]  # By the last input's dtype, and by the mask of scalar inputs.
     int64_t grain
     const char* y_fault  # The code for a `y` that fails whatever `x` is. Any other fault is "overflow".
+    Loop chains[<int>DTYPE_COUNT]  # Where it can be a link,
+    int links[4]  # with these codes, by the mask of running inputs.
 
 cdef struct Plan:
     Loop loop
@@ -138,7 +139,7 @@ cdef inline object broadcasting(const Operation* operation):
 
 cdef inline object broadcasting_with(Run own_prepare, Fill own_fill, const Operation* operation):
     """For an op with shortcuts of its own, which fall back on `prepare` and `fill`."""
-    return producer(own_prepare, own_fill, ("*",), run, find_loop, operation)
+    return producer(own_prepare, own_fill, ("*",), run, find_loop, operation, (), find_link)
 
 
 # Running them
@@ -150,6 +151,12 @@ cdef inline Plan* plan_of(const Call* call) noexcept nogil:
 
 cdef inline Loop find_loop(const Call* call, int scalars) noexcept nogil:
     return (<const Operation*>call.variant).loops[<int>call.inputs[call.input_count - 1].dtype][scalars]
+
+
+cdef inline Loop find_link(const Call* call, int running, Link* link) noexcept nogil:
+    cdef const Operation* operation = <const Operation*>call.variant
+    link.code = operation.links[running]
+    return operation.chains[<int>call.outputs[0].dtype] if link.code != END_OF_CHAIN else NULL
 
 
 cdef inline void choose_loop(Call* call) noexcept nogil:

@@ -5,25 +5,17 @@ from cython cimport floating
 from libc.stdint cimport int32_t, int64_t
 
 from abi.kernel cimport FLOAT32, FLOAT64, VECTOR_BYTES, Call, Tensor
+from kernels.math.chains cimport MINUS, OVER, PLUS, TIMES, Doubles, Floats, Operator, operated
 from kernels.math.elementwise cimport plan_of
 from numerics.broadcast cimport Broadcast, quotient, trailing_zeros
 from numerics.inlining cimport flattened
-from numerics.vectors cimport (
-    Vector, load_part, load_whole, store_whole, vector_add, vector_divide, vector_multiply, vector_permute,
-    vector_repeat, vector_subtract,
-)
+from numerics.vectors cimport Vector, load_part, load_whole, vector_permute, vector_repeat
 
 cdef enum:
     UNROLLED = 4
 
 cdef extern from *:
     const int64_t ENDLESS "(1LL << 56)"  # As the length of a run.
-
-cdef enum Operator:
-    PLUS
-    MINUS
-    TIMES
-    OVER
 
 # What a vector of an operand is made from.
 cdef enum Source:
@@ -99,25 +91,19 @@ cdef inline Vector vector_at(const Cursor* cursor, Source source, int i, Vector 
     return vector_permute(load_part(cursor.data + i * cursor.step, cursor.piece), order)
 
 
-cdef inline Vector operate_on_vectors(Operator operator, Vector x, Vector y, floating like) noexcept nogil:
-    if operator == PLUS:
-        return vector_add(x, y, like)
-    if operator == MINUS:
-        return vector_subtract(x, y, like)
-    return vector_multiply(x, y, like) if operator == TIMES else vector_divide(x, y, like)
-
-
 cdef inline void combine_vectors(
     Operator operator, floating like, Cursor x, Source of_x, Cursor y, Source of_y, int step, int64_t count, char* out
 ) noexcept nogil:
     """The sources are constants, and so is the `step`, in vectors."""
-    cdef Vector order = order_of(x if of_x == PIECE else y)
+    cdef Vector a, b, order = order_of(x if of_x == PIECE else y)
     cdef int i
     while count > 0:
         for i in range(step):
-            store_whole(out + i * VECTOR_BYTES, operate_on_vectors(
-                operator, vector_at(&x, of_x, i, order, like), vector_at(&y, of_y, i, order, like), like
-            ))
+            a, b = vector_at(&x, of_x, i, order, like), vector_at(&y, of_y, i, order, like)
+            if floating is float:
+                (<Floats*>out)[i] = operated(operator, (<Floats*>&a)[0], (<Floats*>&b)[0])
+            else:
+                (<Doubles*>out)[i] = operated(operator, (<Doubles*>&a)[0], (<Doubles*>&b)[0])
         advance(&x, step)
         advance(&y, step)
         count, out = count - step, out + step * VECTOR_BYTES

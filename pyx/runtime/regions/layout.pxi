@@ -7,11 +7,11 @@ cdef enum:
     LARGEST_WHOLE_LOOP = 16384  # Beyond, the regions inside the body do better.
     SMALL_SIDE_VALUE = 256  # One that is not split is computed again for each tile.
     WIDE_ROW = 16384  # Such rows outgrow the cache.
-    # The buffers together may be larger than the L1 cache, as a step uses only two or three of them.
-    TILE_BYTES = 128 << 10
+    ELEMENTWISE_TILE_BYTES = 32 << 10  # All the buffers stay in the L1 cache.
+    TILE_BYTES = 128 << 10  # Other members cost more to call than the L2 cache does to read.
     LONGEST_TILE = 2048
     # In elements, to repay a call:
-    SHORTEST_LOOP_CALL = 256
+    SHORTEST_LOOP_CALL = 512
     SHORTEST_KERNEL_CALL = 2048
     LARGEST_BATCHED = 64  # A draw of more elements fills the SIMD lanes by itself.
     BATCH_ELEMENTS = 1024
@@ -231,13 +231,14 @@ cdef void measure_buffers(Region* region, int64_t tile_rows) noexcept nogil:
 cdef bint choose_tile(Region* region) noexcept nogil:
     cdef int64_t row_bytes = 1, widest = 1, shortest = SHORTEST_LOOP_CALL, tile, tiles, unit
     cdef int i, more, workers = region.machine.workers
-    cdef bint saves_wide_value = False
+    cdef bint saves_wide_value = False, is_elementwise = True
     cdef const Member* member
     for i in range(region.member_count):
         member = &region.members[i]
         if member.row_axes:
             widest = max(widest, output_of(member).width)
             saves_wide_value |= output_of(member).width > WIDE_ROW and output_of(member).is_stored_by_fallback
+            is_elementwise &= member.find_loop != NULL
             shortest = shortest if member.step.call.fill != NULL else SHORTEST_KERNEL_CALL
     for more in range(2):  # What one more row adds, which leaves out the values that are not split.
         measure_buffers(region, LONGEST_TILE + more)
@@ -245,7 +246,7 @@ cdef bint choose_tile(Region* region) noexcept nogil:
             row_bytes += region.buffer_offsets[i] if more else -region.buffer_offsets[i]
     if widest > WIDE_ROW and (not saves_wide_value or region.rows < 2 * workers):
         return False
-    tile = max(TILE_BYTES // row_bytes, ceil_divide(shortest, widest))
+    tile = max((ELEMENTWISE_TILE_BYTES if is_elementwise else TILE_BYTES) // row_bytes, ceil_divide(shortest, widest))
     if region.by_columns:
         if widest > WIDE_ROW:
             return False
@@ -257,7 +258,7 @@ cdef bint choose_tile(Region* region) noexcept nogil:
         tiles = ceil_divide(ceil_divide(region.rows, tile), workers) * workers
         tile = ceil_divide(region.rows, tiles)
     # Whole vectors, of bytes if it can be.
-    unit = 64 if tile >= 128 else 16 if tile >= 16 or region.by_columns else 1
+    unit = 128 if tile >= 512 else 64 if tile >= 128 else 16 if tile >= 16 or region.by_columns else 1
     region.tile_rows = ceil_divide(tile, unit) * unit
     return True
 

@@ -5,10 +5,11 @@ cdef void list_operations(Worker* worker, bint is_batching) noexcept nogil:
     cdef Region* region = worker.region
     cdef Member* member
     cdef int i, port
-    worker.end, worker.is_batching = worker.operations, is_batching
+    worker.end, worker.free_link, worker.is_batching = worker.operations, worker.links, is_batching
     for i in range(region.member_count if is_batching else 0):
         if region.members[i].is_batched:
             add_operation(worker, &region.members[i], False, True)
+            join_chain(worker, worker.operations)
     worker.round_start = worker.end
     for i in range(region.carry_count):
         add_transposition(worker, region.members, region.carries[i].current)
@@ -19,6 +20,7 @@ cdef void list_operations(Worker* worker, bint is_batching) noexcept nogil:
         if member.kind != VIEW_MEMBER and member.port_count > member.input_count:
             if not (is_batching and member.is_batched):
                 add_operation(worker, member, False, False)
+                join_chain(worker, worker.round_start)
             for port in range(member.input_count, member.port_count):
                 add_transposition(worker, member, member.ports[port].local)
     cdef TileOperation* jump = worker.round_start
@@ -64,7 +66,7 @@ cdef void add_operation(Worker* worker, Member* member, bint is_code, bint is_ba
         elif local.slot.size != made.slot.size or local.width != made.width:
             return
     operation.x, operation.y, operation.z = cells[0], cells[1], cells[2]
-    operation.loop = member.find_loop(&member.step.call, scalars)
+    operation.loop, operation.scalars = member.find_loop(&member.step.call, scalars), scalars
 
 
 cdef bint run_code(Worker* worker, const Member* member) noexcept nogil:

@@ -96,10 +96,10 @@ cdef void start_batch(Worker* worker, int64_t first, int64_t length) noexcept no
     worker.batch_length = length
     if run_operations(worker, worker.operations, worker.round_start) != NULL:
         free_scratch(worker)
-        list_operations(worker, False)
         for i in range(region.local_count):
             if region.locals[i].is_batched:
                 worker.cells[i].data = own_buffer(worker, &region.locals[i])
+        list_operations(worker, False)
 
 
 # What a round does besides its operations is listed beforehand, since a round may take only nanoseconds.

@@ -32,6 +32,7 @@ cdef struct Local:
     Local* root
     int number
     int buffer
+    int last_use  # A member's place.
     Role role
     bint is_overwritten
     bint is_read_outside

@@ -62,7 +62,7 @@ cdef wire_locals(Frame frame, Region* region, described, dict numbers):
         local.slot, local.number = &frame.machine.slots[<Py_ssize_t>described.slots[i]], i
         local.root, local.buffer = &region.locals[<Py_ssize_t>numbers[each.root]], each.buffer
         local.role, local.is_overwritten = ROLES[each.role], each.is_overwritten
-        local.is_stored_by_fallback = each.is_stored_by_fallback
+        local.is_stored_by_fallback, local.last_use = each.is_stored_by_fallback, each.last_use
         region.batched_count += each.depends_on_round_only
         is_constant = each.value.constant is not None
         # A constant stays where it is, but a long one is walked along with the rows.

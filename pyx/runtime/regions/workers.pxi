@@ -24,6 +24,8 @@ cdef struct TileOperation:
     Member* member
     TileOperation* target  # Of a jump.
     Local* transposed  # If not NULL, all that it does is to store this in its other order.
+    Cell links  # If it is a chain, its second input. Then `member` is its last.
+    int scalars
     bint is_code
     bint has_instance
 
@@ -35,6 +37,8 @@ cdef struct Worker:
     TileOperation* operations  # Those of a batch, and then from `round_start` those of a round.
     TileOperation* round_start
     TileOperation* end
+    Link* links
+    Link* free_link  # Ends the latest chain.
     char* instances
     char* arena
     Number* registers
@@ -62,13 +66,14 @@ cdef inline int64_t place_parts(const Region* region, Worker* worker) noexcept n
     cdef int64_t cells = padded(sizeof(Worker))
     cdef int64_t operations = cells + padded(3 * region.local_count * sizeof(Cell))
     cdef int64_t most_operations = 2 * region.member_count + region.by_columns * region.local_count
-    cdef int64_t arena = operations + padded(most_operations * sizeof(TileOperation))
+    cdef int64_t links = operations + padded(most_operations * sizeof(TileOperation))
+    cdef int64_t arena = links + padded((2 * region.member_count + 1) * sizeof(Link))
     cdef int64_t registers = arena + region.arena_bytes
     cdef int64_t instances = registers + padded(region.has_code * region.machine.register_count * sizeof(Number))
     if worker != NULL:
         worker.cells, worker.operations = <Cell*>(<char*>worker + cells), <TileOperation*>(<char*>worker + operations)
         worker.batches, worker.columns = worker.cells + region.local_count, worker.cells + 2 * region.local_count
-        worker.arena = <char*>worker + arena
+        worker.links, worker.arena = <Link*>(<char*>worker + links), <char*>worker + arena
         worker.registers, worker.instances = <Number*>(<char*>worker + registers), <char*>worker + instances
     return instances + padded(region.instance_bytes)
 
