@@ -166,6 +166,12 @@ cdef inline Lanes load(const uint64_t* values, bint high) noexcept nogil:
     return pick(riffle(front), riffle(back), ODDS) if high else pick(riffle(front), riffle(back), EVENS)
 
 
+cdef inline Lanes places() noexcept nogil:
+    """Each block's number in its chain."""
+    cdef uint64_t[16] numbers = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]
+    return load(numbers, False)
+
+
 cdef inline Lanes swapped(Lanes words) noexcept nogil:
     return pick(words, words, MIDDLE_SWAPPED)
 
@@ -194,8 +200,7 @@ cdef inline void fill_groups(
     That makes most of two rounds constant. The counter comes in halves, as copying a Stream would stall on its stores.
     """
     never_inline()
-    cdef uint64_t[16] places = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]
-    cdef Lanes run = plus(load(places, False), low)
+    cdef Lanes run = plus(places(), low)
     cdef Chain chains[CHAINS]
     cdef Key round_key
     cdef int64_t group, i
@@ -217,6 +222,21 @@ cdef inline void fill_groups(
                 add_key(&chains[i], &round_key)
             multiply(&chains[i])
             store(&chains[i], words + 4 * (group * GROUP + i * WIDTH))
+
+
+cdef inline void fill_chain(uint64_t key, uint64_t low, uint64_t high, uint32_t* words) noexcept nogil:
+    """As `fill_groups`, for the first WIDTH blocks. That takes half as long as a group."""
+    never_inline()
+    cdef Chain chain
+    cdef Key round_key
+    round_key.word[0], round_key.word[1] = spread(key), spread(key >> 32)
+    chain.word[0], chain.word[1] = plus(places(), low), spread(low >> 32)
+    chain.word[2], chain.word[3] = spread(high), spread(high >> 32)
+    for _ in range(ROUNDS):
+        add_key(&chain, &round_key)
+        multiply(&chain)
+        round_key = next_key(&round_key)
+    store(&chain, words)
 
 
 cdef inline void encrypt_group(
@@ -250,9 +270,12 @@ cdef inline void fill_words(const Stream* stream, int64_t start, int64_t count, 
     while count > 0:
         rest, skipped = advanced(stream, <uint64_t>start // 4), start & 3
         before_carry = 4 * <int64_t>(~<uint32_t>rest.counter[0])
-        if count <= 4 * FEW_BLOCKS or before_carry < group:
+        if count <= 4 or before_carry < group:
             first_block(&rest, spare)
             is_direct, made = False, 4
+        elif skipped + count <= 4 * WIDTH:
+            fill_chain(rest.key, rest.counter[0], rest.counter[1], spare)
+            is_direct, made = False, 4 * WIDTH
         else:
             is_direct = skipped == 0 and count >= group
             groups = min(count, before_carry) // group if is_direct else 1
