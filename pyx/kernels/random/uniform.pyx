@@ -4,7 +4,8 @@ from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from abi.kernel cimport (
-    FLOAT16, FLOAT32, FLOAT64, TILE, Call, Stream, Tensor, attr, integer_at, kernel, parallel_for, producer, state,
+    FLOAT16, FLOAT32, FLOAT64, TILE, VECTOR_BYTES, Call, Stream, Tensor, attr, integer_at, kernel, parallel_for,
+    producer, state,
 )
 from kernels.random.stateful cimport draw_next
 from numerics.draws cimport Retry, Seeding, Source, fill_draws, prepare_seeding, source_picks, source_words
@@ -101,18 +102,20 @@ cdef inline Lanes multiples_below(Lanes x, uint64_t span, uint64_t reciprocal) n
 
 cdef bint reduce_to_range(const Draws* draws, const unsigned_t* raw, int64_t count, unsigned_t* out) noexcept nogil:
     """Returns whether any raw value is unfair. `raw` is a whole tile, as its last vector is read in full."""
-    cdef unsigned_t lowest = draws.lowest, span = draws.span, reciprocal = draws.reciprocal, rest
+    cdef unsigned_t lowest = draws.lowest, span = draws.span, reciprocal = draws.reciprocal, quotient, rest
     cdef unsigned_t highest_fair = draws.highest_fair, seen = 0
     cdef unsigned_t below[TILE]  # Multiples of the span. For 32 bits, their quotients.
     cdef int64_t i, width = sizeof(Lanes) // sizeof(unsigned_t)
     cdef Lanes x
-    for i in range((count + width - 1) // width):
+    cdef bint is_one_loop = sizeof(unsigned_t) == 4 and VECTOR_BYTES == 64  # There compilers do as well by themselves.
+    for i in range(0 if is_one_loop else (count + width - 1) // width):
         memcpy(&x, raw + i * width, sizeof(Lanes))
         x = high_words(x, reciprocal) if unsigned_t is uint32_t else multiples_below(x, span, reciprocal)
         memcpy(below + i * width, &x, sizeof(Lanes))
     for i in range(count):
         if unsigned_t is uint32_t:
-            seen, rest = max(seen, raw[i]), raw[i] - below[i] * span
+            quotient = <uint64_t>raw[i] * reciprocal >> 32 if is_one_loop else below[i]
+            seen, rest = max(seen, raw[i]), raw[i] - quotient * span
             # A rest that is already below the span wraps in the second candidate, which then loses.
             out[i] = lowest + min(rest, <unsigned_t>(rest - span))
         else:  # AVX2 has no minimum or maximum of these.
