@@ -11,6 +11,7 @@ cdef enum:
     HUGE_PAGE_BYTES = 2 << 20
     CACHE_BUFFERS = 32
     CACHE_BYTES = 512 << 20
+    SLACK_BYTES = 32 << 20  # Without it, a job's phases would evict each other's buffers in every run.
     SWEEP_SECONDS = 1
     SWEEPER_STACK_BYTES = 1 << 20
 
@@ -25,7 +26,7 @@ cdef struct Spares:
     Buffer* first[SMALL_SIZES]
     int count[SMALL_SIZES]
 
-# The large buffers that await reuse, oldest first. It never holds more than was once in use.
+# The large buffers that await reuse, oldest first. It holds little more than was once in use.
 cdef struct BufferCache:
     Buffer* buffers[CACHE_BUFFERS]
     int count
@@ -87,8 +88,8 @@ cdef Buffer* large_buffer(int64_t size) noexcept nogil:
             buffer = take_from_cache(place)
             break
     if buffer == NULL:
-        # Make room, so that the cache adds little to the peak, and nothing to a new one.
-        trim_cache(max(0, buffer_cache.most_in_use - buffer_cache.in_use - size // 2), CACHE_BUFFERS)
+        # Make room, so that the cache adds little to the peak.
+        trim_cache(max(0, buffer_cache.most_in_use - buffer_cache.in_use - size // 2) + SLACK_BYTES, CACHE_BUFFERS)
         buffer = fresh_buffer(size)
     if buffer == NULL:
         trim_cache(0, 0)
