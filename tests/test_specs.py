@@ -72,6 +72,7 @@ FAULTS = [
     ("attrs: {a: {type: string, default: @sun, choices: [sum, max]}}", "bad_default", "did you mean sum?"),
     ("attrs: {a: {type: dtype, default: @bool, choices: [IndexNumberType]}}", "bad_default", "int32 or int64"),
     ("attrs: {a: {type: int, choices: [1, @two]}}", "bad_choice", "a whole number"),
+    ("inputs: {ids: int32}\ntraits: {segments: @[ids]}", "bad_value", "the ids, and then the items"),
     ("inputs: {size: int32}\nrequire: {a: 0 < @sise}", "unknown_name", "did you mean size?"),
     ("inputs: {x: int32}\nrequire: {a: @lenn(x)}", "unknown_function", "did you mean len?"),
     ("inputs: {x: int32}\nrequire:\n  a: @len(x, x)", "bad_expression", ""),

@@ -311,4 +311,6 @@ class _SpecReader(SignatureReader):
         for port in item.value if isinstance(item.value, list) else ():
             if port.value not in (inputs := self.document.get("inputs", ())):
                 raise Problem("unknown_name", f"there is no input {port.value}", suggest(port.value, inputs))
+        if name == "segments" and len(item.value) != 2:
+            raise Problem("bad_value", "segments must name two inputs", "list the ids, and then the items")
         return tuple(item.plain()) if isinstance(item.value, list) else item.value
