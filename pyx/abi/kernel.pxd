@@ -217,7 +217,10 @@ cdef inline bint materialize(Call* call, Tensor* source) noexcept nogil:
 
 
 cdef inline void* scratch(Call* call, int64_t count, int64_t itemsize) noexcept nogil:
-    """Memory, aligned to 64 bytes, until the step ends. On NULL, the kernel just returns. Not for tasks."""
+    """Memory, aligned to 64 bytes, until the step ends. On NULL, the kernel just returns. Not for tasks.
+
+    In a loop's region, a producer's lasts until a later `prepare` asks for more, so a table can serve every round.
+    """
     return call.runtime.scratch(call, count, itemsize)
 
 
