@@ -14,7 +14,7 @@ cdef extern from *:
     PACK(Doubles, double, VECTOR_BYTES);
     PACK(FewFloats, float, 16);
     PACK(FewDoubles, double, 16);
-    #define set_pack(to, value) ((to) = (value) - (__typeof__(to)){0})
+    #define set_pack(to, value) (*(to) = (value) - (__typeof__(*(to))){0})
     #define set_sum(to, x, y) ((to) = (x) + (y))
     #define set_difference(to, x, y) ((to) = (x) - (y))
     #define set_product(to, x, y) ((to) = (x) * (y))
@@ -73,9 +73,9 @@ cdef inline pack_t operated(Operator operator, pack_t x, pack_t y) noexcept nogi
 cdef inline pack_t repeated(const char* value, const pack_t* _) noexcept nogil:
     cdef pack_t pack
     if pack_t is Floats or pack_t is FewFloats or pack_t is float:
-        set_pack(pack, (<const float*>value)[0])
+        set_pack(&pack, (<const float*>value)[0])
     else:
-        set_pack(pack, (<const double*>value)[0])
+        set_pack(&pack, (<const double*>value)[0])
     return pack
 
 
