@@ -14,7 +14,7 @@ import numpy as np
 
 from setup import FLAGS, KERNEL_SOURCES
 
-MODULES = sys.argv[1:] or ["runtime", "matmul", "uniform"]
+MODULES = sys.argv[1:] or ["runtime", "arithmetic", "matmul", "uniform"]
 SOURCES = {
     source.stem: "build" / source.with_suffix(".c") for source in [Path("pyx/runtime/runtime.pyx"), *KERNEL_SOURCES]
 }
