@@ -1,6 +1,5 @@
 """Walks a graph's definition, with what is known of its inputs, and builds its plan."""
 
-from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -20,8 +19,8 @@ from graphop.compiler.emitter import Emitter
 from graphop.compiler.feeds import Guards
 from graphop.compiler.indexing import index
 from graphop.compiler.lists import list_of
-from graphop.compiler.loops import check_kept, overflow_hint, stack_of, take_invariant_sizes
-from graphop.compiler.nodes import Block, Loop, Node, Origin
+from graphop.compiler.loops import lower_loop
+from graphop.compiler.nodes import Node, Origin
 from graphop.compiler.operators import ATTRIBUTES, matmul, op_on_bools
 from graphop.compiler.seeding import derived_seed, normalized_seed
 from graphop.compiler.signatures import bind_inputs, check_output, widened_literals
@@ -50,7 +49,7 @@ from graphop.spec import symbols
 from graphop.spec.attrs import bind_attrs, dtype_name
 from graphop.spec.built_in import built_in_spec
 from graphop.spec.checking import Check, unbound
-from graphop.spec.evaluator import UNKNOWN, Condition, Unknown
+from graphop.spec.evaluator import UNKNOWN, Unknown
 from graphop.spec.inference import Argument, tensors, with_defaults
 from graphop.spec.model import Port
 from graphop.spec.names import dimension_names
@@ -225,7 +224,7 @@ class Lowering:
                 case Chain():
                     return self.chain(expression, context)
                 case Repeat():
-                    return self.loop(expression, context)
+                    return lower_loop(self, expression, context)
                 case Formula():
                     found = self.evaluate(expression, context)
                     return None if found is None else formulas.as_literal(self.builder, expression, found)
@@ -432,62 +431,6 @@ class Lowering:
         if value.is_computed and dtypes.KINDS.get(dtype) in ("int", "bool"):
             value = self.builder.as_tensor(value, "float64", origin)
         return self.emitter(context, pinned.location).cast(value, dtype)
-
-    def part(self, part: str, expression: Expression, context: Context) -> Value:
-        return self.tensor(expression, context.at_part(part, expression))
-
-    def loop(self, loop: Repeat, outer: Context) -> Outputs:
-        builder, origin = self.builder, outer.origin("loop", loop.location)
-        rounds = builder.scalar(self.part("repeat", loop.rounds, outer), "int", "repeat", origin).element(0)
-        in_range = Condition(
-            symbols.every([symbols.apply("<=", 0, rounds), symbols.apply("<", rounds, 2**63)]),
-            "bad_repeat",
-            lambda show: f"repeat is {show(rounds)}, but must be from 0 to 2**63 - 1",
-        )
-        if in_range.test is False:
-            raise in_range.problem()
-        starts = {name: self.part(f"carry.{name}", each, outer) for name, each in loop.carry.items()}
-        firsts = [builder.as_tensor(each, None, origin) for each in starts.values()]
-        index, carried = Value("int32", ()), [Value(first.dtype, first.shape) for first in firsts]
-        names = ChainMap(dict(zip([loop.counter or "", *loop.carry], [index, *carried], strict=True)), outer.names)
-        same_seed, indices = outer.same_seed or loop.same_seed, (*outer.indices, index)
-        context = outer._replace(names=names, indices=indices, same_seed=same_seed, depth=outer.deeper())
-        around, body = builder.block, Block([index, *carried])
-        hint = builder.overflow_hint
-        builder.overflow_hint = overflow_hint(loop, starts) or hint
-        try:
-            with self.branching.inside(body, is_loop=True), self.scope(loop.body, mentioned(*loop.ends), context):
-                self.end_round(loop, context, origin)
-        finally:
-            builder.overflow_hint = hint
-
-        collected = body.results[len(firsts) : len(firsts) + len(loop.collect)]
-        around.nodes += take_invariant_sizes(body, collected)
-        inner = body.own_values()
-        outputs = [Value(first.dtype, first.shape) for first in firsts]
-        outputs += [stack_of(value, None if loop.until else rounds, inner) for value in collected]
-        labels = [*loop.carry, *loop.collect]
-        conditions = [] if in_range.test is True else [in_range]
-        builder.add(Loop(origin, firsts, outputs, conditions, rounds=rounds, body=body, labels=labels))
-        return dict(zip(labels, outputs, strict=True))
-
-    def end_round(self, loop: Repeat, context: Context, origin: Origin) -> None:
-        builder, body = self.builder, self.builder.block
-        for name, carried in zip(loop.carry, body.parameters[1:], strict=True):
-            place = context.origin("loop", loop.next[name].location)
-            try:
-                value = builder.as_tensor_like(self.part(f"next.{name}", loop.next[name], context), carried, place)
-                check_kept(name, carried, value)
-            except Problem as problem:
-                value = builder.report(problem, place)
-            body.results.append(value)
-        for name, each in loop.collect.items():
-            body.results.append(builder.as_tensor(self.part(f"collect.{name}", each, context), None, origin))
-        if loop.until:
-            # It is tested after the round, so a carry's name means its new value.
-            context = context._replace(names=ChainMap(dict(zip(loop.carry, body.results, strict=False)), context.names))
-            place = context.origin("loop", loop.until.location)
-            body.results.append(builder.scalar(self.part("until", loop.until, context), "bool", "until", place))
 
 
 def _labels(call: Call) -> dict[str, str]:
