@@ -18,7 +18,6 @@ cdef enum:
     UNROLL = 8  # Loops over single elements take this many between prefetches.
     ROWS_AHEAD = 32  # How far prefetches run ahead in a list of rows.
     ROW_COST = 16  # Finding a row takes about as long as moving this many bytes.
-    WARM_BYTES = 1 << 22
     SKIPPED = -1  # The row of an index that is out of range.
     SKIP_NEGATIVE = 1
     SKIP_TOO_LARGE = 2
@@ -229,15 +228,6 @@ cdef inline void prefetch_item(Upcoming items, int64_t item) noexcept nogil:
 
 cdef inline void prefetch_items(Upcoming items, int64_t count) noexcept nogil:
     prefetch_all(items.first, count * items.step)
-
-
-cdef inline void warm_table(const char* table, int64_t length, int64_t reads) noexcept nogil:
-    """Reads through a table that is about to be read at random, many times over.
-
-    If another core has just written it, each line is a long wait. In order they overlap, but scattered they do not.
-    """
-    if WARM_BYTES // 64 < length <= WARM_BYTES and reads > length // 4:
-        prefetch_all(table, length)
 
 
 cdef inline void prefetch_row(const char* row, int64_t length) noexcept nogil:

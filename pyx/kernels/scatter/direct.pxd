@@ -11,7 +11,7 @@ from kernels.scatter.combine cimport (
 from kernels.scatter.job cimport L2_BYTES, Range, Scatter, close_row, moved_back, row_bytes, upcoming_values
 from kernels.scatter.repeats cimport PAIRS, PAIRS_OF_HOT_ROW, PAIRS_OF_SHORT_RUNS, count_repeats
 from numerics.indices cimport (
-    CACHE_LINE, ROWS_AHEAD, Index, Upcoming, fault_in, prefetch, prefetch_all, prefetch_item, warm_table
+    CACHE_LINE, ROWS_AHEAD, Index, Upcoming, fault_in, prefetch, prefetch_all, prefetch_item
 )
 from numerics.inlining cimport flattened
 
@@ -187,14 +187,6 @@ cdef inline bint gathers_scalars(const Scatter* job) noexcept nogil:
         lookup.width == 1 and lookup.picks != NULL and lookup.picks.data != NULL
         and lookup.picks.dtype == job.indices.tensor.dtype
     )
-
-
-cdef inline void warm_lookup(const Scatter* job) noexcept nogil:
-    """For each thread, before its share of the items."""
-    cdef const Lookup* lookup
-    if gathers_scalars(job):
-        lookup = &job.source.producer.lookup
-        warm_table(lookup.table, lookup.row_count * job.source.itemsize, job.indices.count)
 
 
 cdef inline bint may_add_directly(const Scatter* job) noexcept nogil:

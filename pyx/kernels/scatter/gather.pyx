@@ -6,7 +6,7 @@ from libc.string cimport memcpy, memset
 from numerics.filling cimport MOVE_GRAIN
 from numerics.indices cimport (
     CACHE_LINE, ROWS_AHEAD, ROW_COST, SKIPPED, UNROLL, Index, Indices, Upcoming, coordinates, locate, plain_indices,
-    prefetch_item, prefetch_items, prefetch_row, product, read_rows, upcoming, warm_table,
+    prefetch_item, prefetch_items, prefetch_row, product, read_rows, upcoming,
 )
 from numerics.strides cimport contiguous_data, copy_elements
 from abi.kernel cimport INT32, INT64, TILE, Call, Lookup, Tensor, attr, integer_at, producer, state
@@ -256,8 +256,6 @@ cdef void prepare(Call* call, Indices indices, int first_row_axis, int64_t repea
         call.lookup.width = 0
     call.grain = MOVE_GRAIN // (params.itemsize + ROW_COST // max(width, 1))
     call.longest_fill = INT64_MAX  # So that the prefetches get going.
-    if strided == NULL:
-        warm_table(table, params.size * params.itemsize, indices.count)
     # No fill will come to check the indices of an empty output.
     while call.outputs[0].size == 0 and indices.depth > 0 and start < indices.count:
         read_rows(&indices, start, min(indices.count - start, <int64_t>TILE), rows)

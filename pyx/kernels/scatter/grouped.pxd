@@ -5,7 +5,6 @@
 from libc.stdint cimport int64_t, uint64_t
 
 from abi.kernel cimport Grouping, Task, integer_at, parallel_for
-from kernels.scatter.direct cimport warm_lookup
 from kernels.scatter.job cimport L2_BYTES, Range, Scatter, initialize, row_bytes
 from kernels.scatter.shards cimport Shards, shard_job, shard_length
 from kernels.scatter.sweep cimport sweep_alone
@@ -49,7 +48,6 @@ cdef inline void sweep_groups(void* context, int64_t first, int64_t last, int wo
     cdef const Groups* groups = <const Groups*>context
     cdef Scatter job
     cdef int64_t group, shard, start, stop
-    warm_lookup(groups.shards.job)
     for group in range(first, last):
         start = group << groups.grouping.shift
         stop = min(group + 1 << groups.grouping.shift, groups.shards.job.row_count)

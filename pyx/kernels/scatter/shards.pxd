@@ -7,7 +7,6 @@ from libc.stdint cimport int64_t, uint8_t
 
 from abi.kernel cimport FLOAT32, FLOAT64, TILE, parallel_for
 from kernels.scatter.combine cimport ADD, ASSIGN, IN_ORDER, MULTIPLY, Updates, combine, is_sum
-from kernels.scatter.direct cimport warm_lookup
 from kernels.scatter.job cimport CACHED_BYTES, L2_BYTES, Range, Scatter, initialize, row_bytes, zeros
 from kernels.scatter.sharing cimport scatter, shares_in
 from kernels.scatter.sweep cimport may_pull, sweep_alone
@@ -76,7 +75,6 @@ cdef inline Scatter shard_job(const Shards* shards, int64_t shard) noexcept nogi
 cdef inline void sweep_shards(void* context, int64_t start, int64_t stop, int worker) noexcept nogil:
     cdef Scatter job
     cdef int64_t shard
-    warm_lookup((<Shards*>context).job)
     for shard in range(start, stop):
         job = shard_job(<Shards*>context, shard)
         initialize(&job, 0, job.row_count, worker)
