@@ -15,7 +15,7 @@ cdef enum:
 
 cdef struct Groups:
     const Shards* shards
-    Grouping grouping
+    const Grouping* grouping
     Task finish  # For a range of rows, or NULL.
     void* context
 
@@ -60,6 +60,6 @@ cdef inline void sweep_groups(void* context, int64_t first, int64_t last, int wo
 
 
 cdef inline void scatter_groups(const Shards* shards, Task finish, void* context) noexcept nogil:
-    cdef Groups groups
-    groups.shards, groups.grouping, groups.finish, groups.context = shards, grouping_for(shards), finish, context
+    """By the call's own offer."""
+    cdef Groups groups = Groups(shards, &shards.job.indices.call.grouping, finish, context)
     parallel_for(shards.job.indices.call, sweep_groups, &groups, groups.grouping.groups, 1)

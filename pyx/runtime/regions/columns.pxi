@@ -87,7 +87,7 @@ cdef inline bint has_same_rows(const Member* member, const Local* local) noexcep
     cdef const Tensor* tensor = local.slot
     if local.width == 0 or tensor.rank >= MAX_RANK or (tensor.rank != made.rank and member.find_loop != NULL):
         return False
-    return tensor.rank >= member.row_axes and memcmp(tensor.shape, made.shape, member.row_axes * sizeof(int64_t)) == 0
+    return leads_with_rows(member, tensor)
 
 
 cdef inline int64_t narrow_width(const Local* local, const Tensor* axes) noexcept nogil:

@@ -22,28 +22,28 @@ cdef void build_instance(Worker* worker, const Member* member, bint is_batched) 
     cdef int64_t* shape = <int64_t*>(tensor + member.port_count)
     cdef Call* call = &instance.step.call
     cdef const Port* port
-    cdef bint is_turned
+    cdef bint gains_axis
     cdef int i, axis
     instance.step, instance.prepared_in, instance.has_changing_inputs = member.step[0], 0, False
     instance.step.spares, call.inputs, call.outputs = worker.spares, pointers, pointers + member.input_count
     call.workers, call.scratches = 1 if worker.region.rows else worker.region.machine.workers, NULL
     for i in range(member.port_count):
         port = &member.ports[i]
-        is_turned = member.by_columns and (port.is_split or port.access == READS_BROADCAST)
-        if port.local == NULL or not (is_inside(port.local) or port.is_split or is_turned):
+        gains_axis = member.by_columns and (port.is_split or port.access == READS_BROADCAST)
+        if port.local == NULL or not (is_inside(port.local) or port.is_split or gains_axis):
             pointers[i] = NULL if port.local == NULL else port.local.slot
             continue
         pointers[i], tensor[0] = tensor, port.local.slot[0]
         tensor.buffer = tensor.producer = NULL
         tensor.is_tile = port.is_split and call.fill != NULL
         instance.has_changing_inputs |= i < member.input_count and is_inside(port.local) and not tensor.is_tile
-        if is_batched or is_turned or (port.is_split and not tensor.is_tile):
+        if is_batched or gains_axis or (port.is_split and not tensor.is_tile):
             memcpy(shape + is_batched, tensor.shape, tensor.rank * sizeof(int64_t))
             for axis in range(member.row_axes if port.is_split else 0):
                 shape[axis] = 1
-            if is_turned:
+            if gains_axis:
                 shape[tensor.rank] = 1
-            tensor.shape, tensor.rank = shape, tensor.rank + (is_batched or is_turned)
+            tensor.shape, tensor.rank = shape, tensor.rank + (is_batched or gains_axis)
             shape += tensor.rank
         tensor += 1
 

@@ -186,8 +186,7 @@ cdef inline bint is_cheap(const Member* member) noexcept nogil:
 cdef bint split_port(const Region* region, const Member* member, Port* port, bint is_output) noexcept nogil:
     cdef const Tensor* made = output_of(member).slot
     cdef const Tensor* tensor = port.local.slot
-    cdef int axes = member.row_axes
-    cdef bint is_aligned = tensor.rank >= axes and memcmp(tensor.shape, made.shape, axes * sizeof(int64_t)) == 0
+    cdef bint is_aligned = leads_with_rows(member, tensor)
     cdef bint is_in_tiles = is_inside(port.local) and port.local.width > 0
     if is_output:
         port.local.width, port.is_split = width_of(tensor, region.rows), True
@@ -201,6 +200,11 @@ cdef bint split_port(const Region* region, const Member* member, Port* port, bin
     if port.is_split or is_in_tiles or port.access == READS_SLICE:
         return port.is_split
     return port.access != READS_BROADCAST or is_shared_by_rows(member, tensor)
+
+
+cdef inline bint leads_with_rows(const Member* member, const Tensor* tensor) noexcept nogil:
+    cdef int axes = member.row_axes
+    return tensor.rank >= axes and memcmp(tensor.shape, output_of(member).slot.shape, axes * sizeof(int64_t)) == 0
 
 
 cdef inline bint is_shared_by_rows(const Member* member, const Tensor* tensor) noexcept nogil:
