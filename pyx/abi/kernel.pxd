@@ -31,7 +31,7 @@ cdef extern from *:
 
 cdef enum:
     MAX_RANK = 64
-    TILE = 1024  # The most elements in one read or fill: a few tiles fit the L1 cache together.
+    TILE = 1024  # The most elements in a read and, by default, in a fill. A few tiles fit the L1 cache together.
     MAX_ITEMSIZE = 16
     ALL_AXES = -1
     END_OF_CHAIN = -1

@@ -1,5 +1,5 @@
-# Float arithmetic on a running value that stays in registers, as in `(x * 2 + y) / z`. A pass that stores each op's
-# result takes about three times as long. A single op is a chain of one link.
+# Float arithmetic on a running value that stays in registers, as in `(x * 2 + y) / z`. Storing each op's result would
+# cost more than computing it. A single op is a chain of one link.
 
 from cython cimport floating
 from libc.stdint cimport int64_t
